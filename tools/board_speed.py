@@ -33,9 +33,9 @@ def timed(what: str, *arguments: object) -> None:
     print(f"{what}: {wall:.1f} s, of CPU {cpu:.1f} s", flush=True)
 
 
-def fill_board(board: Board) -> None:
+def fill_board(board: Board, entries: int) -> None:
     dice = np.random.default_rng(0)
-    for number in range(ENTRIES):
+    for number in range(entries):
         suites = []
         for required in board.requirements("causal").values():
             good, margins = dice.normal([[-40], [1 + number / 100]], 3, (2, len(required.suite)))
@@ -54,7 +54,7 @@ def main() -> None:
         runs, board, blimp = Path(temporary, "runs"), Path(temporary, "board"), load_suite("blimp")
         for number in range(MODELS):
             stored(runs, made_up(blimp, f"model-{number}"))
-        fill_board(Board(board, new=True))
+        fill_board(Board(board, new=True), ENTRIES)
         timed(f"compare, {MODELS} models on BLiMP", "compare", runs)
         timed("the same by paradigm", "compare", runs, "--by", "paradigm")
         timed(f"leaderboard build, {ENTRIES} entries", "leaderboard", "build", "--board", board)
