@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from .conll import Sentence, Word
 from .morphology import (
@@ -79,6 +80,17 @@ class Dependency:
         )
 
 
+class Place(NamedTuple):
+    """All that decides which forms can stand as the wrong one in a target's place."""
+
+    number: str | None
+    gender: str
+    """The cue's."""
+    vowel: bool | None
+    """Whether the form must begin with a vowel, if the word before it is spelt according to that."""
+    subordinate: bool
+
+
 class Treebank:
     """Sentences, with what they show about their language."""
 
@@ -96,7 +108,8 @@ class Treebank:
         items: dict[str, tuple[Dependency, str]] = {}
         for found in candidates:
             sound = number(found.cue) == number(found.target) and self.fixes_number(found.cue)
-            if sound and (wrong := self.wrong_form(found, found.target)):
+            usable = sound and is_plain(found.target) and is_replaceable(found.target, found.sentence)
+            if usable and (wrong := self.wrong_form(self.place(found), found.target)):
                 items.setdefault(found.sentence.text[: found.target.span[1]], (found, wrong))
         if not items:
             raise SuiteError(
@@ -109,21 +122,21 @@ class Treebank:
         """Whether a cue allows one number only. `sheep` does not, nor `team` if it is seen with plural verbs."""
         return self.inflections.shows_number(cue) and cue.lemma not in self._collectives
 
-    def wrong_form(self, found: Dependency, word: Word) -> str | None:
-        """The other number of a word in the target's place, if it is wrong there, and for its number alone."""
+    def place(self, found: Dependency) -> Place:
         sentence, target = found.sentence, found.target
-        if not (is_plain(target) and is_replaceable(target, sentence)):
-            return None
-        wrong = self.inflections.other_form(word, found.cue.features.get("Gender", ""))
-        if wrong is None:
-            return None
         before = sentence.words[target.index - 1]
-        vowels = {onset(form) in ("vowel", "h") for form in (target.form, wrong)}
-        if len(vowels) > 1 and (before.form.endswith(APOSTROPHES) or self.inflections.elides(before)):
-            return None  # n'est, but not n'sont
+        elided = before.form.endswith(APOSTROPHES) or self.inflections.elides(before)
         clause = target if target.upos != "AUX" or target.head is None else sentence.words[target.head]
         subordinate = any(child.relation == "mark" for child in sentence.children(clause))
-        if subordinate and self.inflections.is_subjunctive(wrong, number(target)):
+        gender = found.cue.features.get("Gender", "")
+        return Place(number(target), gender, _vowel_first(target.form) if elided else None, subordinate)
+
+    def wrong_form(self, place: Place, word: Word) -> str | None:
+        """The other number of a word in the target's place, if it is wrong there, and for its number alone."""
+        wrong = self.inflections.other_form(word, place.gender)
+        if wrong is None or place.vowel not in (None, _vowel_first(wrong)):
+            return None  # n'est, but not n'sont
+        if place.subordinate and self.inflections.is_subjunctive(wrong, place.number):
             return None  # if the price was, and also if the price were
         return wrong
 
@@ -134,6 +147,10 @@ def extract(
     """The treebank's agreement pairs. They stop at the target unless they are `whole`."""
     items = Treebank(sentences).items(constructions)
     return Suite("treebank", tuple(found.pair(wrong, whole=whole) for found, wrong in items))
+
+
+def _vowel_first(form: str) -> bool:
+    return onset(form) in ("vowel", "h")
 
 
 def _subjects_and_verbs(sentence: Sentence) -> Iterator[Dependency]:

@@ -4,10 +4,11 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from .conll import Sentence, Word
-from .extract import Constructions, Dependency, Treebank
+from .extract import Constructions, Dependency, Place, Treebank
 from .morphology import CLEAR_SHARE, cased_like, is_plain, is_replaceable, number, onset
 from .pairs import Pair, Suite
 
@@ -65,25 +66,36 @@ class Vocabulary:
             key: [word for form, word in sorted(words.items()) if unambiguous(form, word)]
             for key, words in classes.items()
         }
+        # Classes grow with the treebank, so to sift one anew for each pair would take quadratic time.
+        self._cues, self._targets = cache(self._sift_cues), cache(self._sift_targets)
 
     def variants(self, found: Dependency, wrong: str, rng: random.Random, *, whole: bool) -> Iterator[Pair]:
         """Endless random variants of a pair. A word that nothing can stand for stays."""
-        sentence, target = found.sentence, found.target
-        choices = {word.index: self._classes.get(_word_class(word, sentence), []) for word in sentence.words}
-        choices[found.cue.index] = list(filter(self._treebank.fixes_number, choices[found.cue.index]))
-        choices[target.index] = [word for word in choices[target.index] if self._treebank.wrong_form(found, word)]
+        sentence, target, place = found.sentence, found.target, self._treebank.place(found)
+        keys = [_word_class(word, sentence) for word in sentence.words]
+        choices = [self._classes.get(key, []) for key in keys]
+        choices[found.cue.index] = self._cues(keys[found.cue.index])
+        choices[target.index] = self._targets(keys[target.index], place)
         while True:
             drawn = {word.index: other for word in sentence.words if (other := _draw(choices[word.index], word, rng))}
             forms = {index: cased_like(sentence.words[index].form, word.form) for index, word in drawn.items()}
-            new_wrong = self._treebank.wrong_form(found, drawn.get(target.index, target))
+            new_wrong = self._treebank.wrong_form(place, drawn.get(target.index, target))
             yield found.pair(new_wrong or wrong, whole=whole, replacements=forms)
+
+    def _sift_cues(self, key: Hashable) -> list[Word]:
+        return list(filter(self._treebank.fixes_number, self._classes.get(key, [])))
+
+    def _sift_targets(self, key: Hashable, place: Place) -> list[Word]:
+        return [word for word in self._classes.get(key, []) if self._treebank.wrong_form(place, word)]
 
 
 def _draw(choices: Sequence[Word], word: Word, rng: random.Random) -> Word | None:
     """A random word other than this one. `random()` is the one draw that Python keeps the same in every version."""
     start = int(rng.random() * len(choices))
-    neighbours = (choices[(start + step) % len(choices)] for step in range(min(2, len(choices))))
-    return next((other for other in neighbours if other.form.lower() != word.form.lower()), None)
+    for step in range(min(2, len(choices))):
+        if (other := choices[(start + step) % len(choices)]).form.lower() != word.form.lower():
+            return other
+    return None
 
 
 def _word_class(word: Word, sentence: Sentence) -> Hashable | None:
