@@ -25,6 +25,8 @@ _FAST_PATHS: dict[Kind, Path] = {"causal": tree_answers, "masked": masked_answer
 _CPU_TOKENS = 1024
 _ACCELERATOR_TOKENS = 16384
 _SPOT_CHECKS = 4
+_SHAKES = 4
+"""Two ways of rounding differ by up to twice what one shake of the embeddings does, as measured on Pythia."""
 
 
 class Engine:
@@ -85,7 +87,22 @@ class Engine:
         """How far a fast answer is from the model's own, or 0 if rounding explains it."""
         logits = plain_logits(self._model, [query])
         own = pick(logits, [query]).cpu()
-        return self._beyond_noise(own - own.new_tensor(answer), logits)
+        gap = self._beyond_noise(own - own.new_tensor(answer), logits)
+        return gap if gap and gap > _SHAKES * self._sensitivity(query, logits) else 0.0
+
+    def _sensitivity(self, query: Query, logits: Tensor) -> float:
+        """How far the model's own log-probabilities move when its embeddings are off in float32's last digit.
+
+        Some models magnify rounding far more than the size of their logits shows: pythia-14m tenfold.
+        """
+
+        def shake(_module: torch.nn.Module, _inputs: object, states: Tensor) -> Tensor:
+            noise = torch.randn(states.shape, generator=torch.Generator().manual_seed(0)).to(states)
+            return states + states * noise * torch.finfo(torch.float32).eps
+
+        with self._model.get_input_embeddings().register_forward_hook(shake):
+            moved = plain_logits(self._model, [query]).log_softmax(-1) - logits.log_softmax(-1)
+        return float(moved.nan_to_num(0, 0, 0).abs().max())
 
     def _check_causal(self, longest: Query) -> None:
         """Refuse a model whose prediction at the start token changes with the tokens that follow it."""

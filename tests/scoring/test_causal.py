@@ -43,6 +43,20 @@ def test_an_unknown_twist_is_caught_by_the_self_check(model, tokenizer, caplog):
     assert "differs from this model's own forward pass" in caplog.text
 
 
+@pytest.mark.parametrize(("twist", "fast"), [(1, True), (1.02, False)])
+def test_a_model_that_magnifies_rounding_keeps_the_fast_path_unless_it_differs(twist, fast, tokenizer):
+    def sharpen(module, inputs, output):
+        output.logits = output.logits * twist
+
+    model = tiny_model()
+    for block in model.transformer.h:
+        block.mlp.c_proj.weight.data += 10  # The next layer norm takes this off again, but not its rounding.
+    model.register_forward_hook(sharpen)
+    scorer = load_scorer(model, tokenizer)
+    assert scorer.score(SENTENCES) == pytest.approx([causal_score(model, tokenizer, s) for s in SENTENCES], abs=0.05)
+    assert scorer.fast == fast
+
+
 def test_longer_inputs_are_checked_anew(tokenizer):
     model = tiny_model("gpt_neo", window_size=40)
     scorer = load_scorer(model, tokenizer)
