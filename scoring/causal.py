@@ -1,6 +1,7 @@
 """The fast path for causal models: every distinct prefix is computed once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from .batches import Budget
 from .head import head_input, head_logprobs
 from .plain import split
 from .queries import Answers, Query
-from .tree import PrefixTree, build_tree
+from .tree import Indices, PrefixTree, build_tree
 
 # A full mask makes attention quadratic in the nodes, so its batches are short. This many, with their ancestors,
 # also stay within GPT-Neo's local window of 256, which counts places in the batch and not positions.
@@ -22,9 +23,9 @@ _MASKED_NODES = 192
 def tree_answers(model: PreTrainedModel, queries: Sequence[Query], budget: Budget) -> Answers:
     """Feed the queries' prefix tree through the model, a stretch of its nodes at a time."""
     tree, paths = build_tree([query.inputs for query in queries])
-    nodes = np.concatenate([path[query.first :] for path, query in zip(paths, queries, strict=True)])
+    nodes = _flat(path[query.first :] for path, query in zip(paths, queries, strict=True))
     order = nodes.argsort(kind="stable")
-    nodes, targets = nodes[order], np.concatenate([query.targets for query in queries])[order]
+    nodes, targets = nodes[order], _flat(query.targets for query in queries)[order]
     blocked = model.is_backend_compatible()  # Whether its attention function can be replaced.
 
     def run(start: int, stop: int) -> Tensor:
@@ -53,3 +54,7 @@ def tree_states(model: PreTrainedModel, tree: PrefixTree, blocked: bool) -> Tens
     nodes = np.arange(len(tree))
     mask = tree_mask(tree, nodes[:, None], nodes, like=next(model.get_input_embeddings().parameters()))
     return head_input(model, **inputs, attention_mask=mask[None, None])[0]
+
+
+def _flat(parts: Iterable[Sequence[int]]) -> Indices:
+    return np.fromiter(chain.from_iterable(parts), np.int64)

@@ -111,7 +111,7 @@ class _FrameEncoder(Encoder):
         return prompts
 
     def _as_text(self, texts: list[str]) -> list[tuple[int, ...]]:
-        return [tuple(token.id for token in tokens) for tokens in self._tokenise(texts)]
+        return [tuple(tokens.ids) for tokens in self._tokenise(texts, aligned=False)]
 
     def _as_markup(self, texts: list[str]) -> list[tuple[int, ...]]:
         batch = self._tokenizer(texts, add_special_tokens=False, split_special_tokens=False, verbose=False)

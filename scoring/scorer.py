@@ -86,9 +86,11 @@ class ModelScorer:
         return [results[text] for text in sentences]
 
     def check(self, requests: Sequence[Request]) -> None:
-        """Raise now what would be raised on reaching a request that does not fit the model."""
-        for start in range(0, len(requests), _SLICE):
-            self.encode(requests[start : start + _SLICE], aligned=False)
+        """Raise now what would be raised on reaching a request that is too long for the model."""
+        # A token takes at least a byte, so most sentences need not be tokenised twice. Half is left for special tokens.
+        doubtful = [one for one in requests if self.context and 2 * len(one.text.encode()) > self.context]
+        for start in range(0, len(doubtful), _SLICE):
+            self.encode(doubtful[start : start + _SLICE], aligned=False)
 
     def like(self, model: PreTrainedModel | None = None, method: str | None = None) -> "ModelScorer":
         """The same scorer, but for another model or method."""

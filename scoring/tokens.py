@@ -1,7 +1,7 @@
 """From text to token ids, and from character spans to the tokens that are scored."""
 
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 from typing import NamedTuple
 
 from transformers import PreTrainedTokenizerBase
@@ -19,10 +19,12 @@ class Encoding(NamedTuple):
     words: Sequence[int | None] = ()
 
 
-class _Token(NamedTuple):
-    id: int
-    offsets: Span
-    word: int | None
+class _Tokens(NamedTuple):
+    """A text's own tokens. Their offsets and words are there only if they were asked for."""
+
+    ids: Sequence[int]
+    offsets: Sequence[Span] = ()
+    words: Sequence[int | None] = ()
 
 
 class Encoder:
@@ -45,15 +47,16 @@ class Encoder:
 
     def encode(self, requests: Sequence[Request], aligned: bool) -> list[Encoding]:
         """One encoding per request. `aligned` says that the caller needs their offsets or words."""
-        if not self._tokenizer.is_fast and (aligned or any(request.span for request in requests)):
+        aligned = aligned or any(request.span for request in requests)
+        if aligned and not self._tokenizer.is_fast:
             raise ScoringError(
                 "Finding words needs character offsets, which this tokenizer lacks. Use a tokenizer.json."
             )
         texts = list(dict.fromkeys(text for request in requests for text in (request.text, request.rival)))
-        tokens = dict(zip(texts, self._tokenise(texts), strict=True))
+        tokens = dict(zip(texts, self._tokenise(texts, aligned), strict=True))
         return [self._encoding(request, tokens[request.text], tokens[request.rival]) for request in requests]
 
-    def _tokenise(self, texts: list[str]) -> list[list[_Token]]:
+    def _tokenise(self, texts: list[str], aligned: bool) -> Iterator[_Tokens]:
         batch = self._tokenizer(
             [self._lead + text for text in texts],
             add_special_tokens=False,
@@ -61,17 +64,21 @@ class Encoder:
             return_attention_mask=False,
             verbose=False,
         )
-        if not self._tokenizer.is_fast:
-            return [[_Token(id_, (0, 0), None) for id_ in ids] for ids in batch["input_ids"]]
-        shift = len(self._lead)
-        return [
-            [
-                _Token(piece, (start - shift, end - shift), word)
-                for id_, (start, end), word in zip(found.ids, found.offsets, found.word_ids, strict=True)
-                for piece in (self._spelt_out(id_) if id_ in self._special else (id_,))
-            ]
-            for found in batch.encodings
-        ]
+        shift, fast = len(self._lead), self._tokenizer.is_fast
+        for index, ids in enumerate(batch["input_ids"]):
+            tokens = _Tokens(ids)
+            if aligned:
+                found = batch.encodings[index]
+                tokens = _Tokens(ids, [(start - shift, end - shift) for start, end in found.offsets], found.word_ids)
+            yield self._as_plain_text(tokens) if fast and not self._special.isdisjoint(ids) else tokens
+
+    def _as_plain_text(self, tokens: _Tokens) -> _Tokens:
+        pieces = [self._spelt_out(id_) if id_ in self._special else [id_] for id_ in tokens.ids]
+        return _Tokens(
+            [piece for own in pieces for piece in own],
+            [span for span, own in zip(tokens.offsets, pieces, strict=False) for _ in own],
+            [word for word, own in zip(tokens.words, pieces, strict=False) for _ in own],
+        )
 
     def _spelt_out(self, special: int) -> list[int]:
         """Ordinary pieces for text that spells a special token, where the vocabulary itself lists that as a piece."""
@@ -79,32 +86,29 @@ class Encoder:
         name = backend.id_to_token(special)
         return [piece.id for part in (name[:1], name[1:]) for piece in backend.model.tokenize(part)]
 
-    def _encoding(self, request: Request, tokens: list[_Token], rival: list[_Token]) -> Encoding:
-        scored = _tokens_in(request, tokens, rival) if request.span else range(len(tokens))
-        if not scored or not request.text.strip():
+    def _encoding(self, request: Request, tokens: _Tokens, rival: _Tokens) -> Encoding:
+        own = _tokens_in(request, tokens, rival) if request.span else range(len(tokens.ids))
+        if not own or not request.text.strip():
             raise SentenceError(request.text, "the tokenizer finds no token to score in it.")
-        ids, offsets, words = zip(*tokens, strict=True)
         before, end = len(self._before), len(request.text)
-        closing = self._closed and not request.span
-        return Encoding(
-            ids=(*self._before, *ids, *self._after),
-            scored=range(before + scored.start, before + scored.stop + closing),
-            offsets=[(0, 0)] * before + list(offsets) + [(end, end + 1)] * len(self._after),
-            words=[None] * before + list(words),
-        )
+        ids = (*self._before, *tokens.ids, *self._after)
+        scored = range(before + own.start, before + own.stop + (self._closed and not request.span))
+        if not tokens.offsets:
+            return Encoding(ids, scored)
+        offsets = [*[(0, 0)] * before, *tokens.offsets, *[(end, end + 1)] * len(self._after)]
+        return Encoding(ids, scored, offsets, [*[None] * before, *tokens.words])
 
 
-def _tokens_in(request: Request, tokens: list[_Token], rival: list[_Token]) -> range:
+def _tokens_in(request: Request, tokens: _Tokens, rival: _Tokens) -> range:
     """The tokens that overlap the span or the space before it, which many vocabularies count as part of a word."""
     start, end = request.span or (0, 0)
     start = len(request.text[:start].rstrip())
-    inside = [index for index, token in enumerate(tokens) if token.offsets[1] > start and token.offsets[0] < end]
+    inside = [index for index, (left, right) in enumerate(tokens.offsets) if right > start and left < end]
     if not inside:
         return range(0)
     first = inside[0] if start else 0
     if request.rival:
-        shared = takewhile(lambda both: both[0].id == both[1].id, zip(tokens[:first], rival, strict=False))
-        first = sum(1 for _ in shared)
+        first = len(commonprefix([tokens.ids[:first], rival.ids]))  # noqa: RUF071
     return range(first, inside[-1] + 1)
 
 
