@@ -1,32 +1,27 @@
-"""Writing a file so that a reader sees all of it or none of it."""
+"""Writing the files that a user asked for: whole or not at all, and with a plain message if that fails."""
 
 import os
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from ..suites.wholefile import replacing
 from .errors import BenchError
+
+PathLike = str | os.PathLike[str]
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Give a temporary path to write to, and move it to `path` once the block has succeeded."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    """Give a temporary path to write to, which becomes `path` once the block has succeeded."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        temporary.replace(path)
+        with replacing(path) as temporary:
+            yield temporary
     except OSError as error:
         raise BenchError(
             f"Cannot write '{path}' ({error.strerror}). Mend that and run the command again; finished work is kept."
         ) from error
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -42,3 +37,11 @@ def check_writable(out: Path) -> None:
         TemporaryFile(dir=out).close()
     except OSError as error:
         raise BenchError(f"Cannot write to '{out}' ({error.strerror}). Choose another --out.") from error
+
+
+def image_format(path: Path) -> str:
+    """The format that an image's name asks for."""
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in ("png", "svg", "pdf"):
+        raise BenchError(f"Cannot tell the format of '{path}'. End its name in .png, .svg or .pdf.")
+    return kind

@@ -11,8 +11,9 @@ from typing import Any
 
 from ..scoring import METHODS, SCORING_VERSION, Request, SentenceError, Source, open_model
 from ..suites import DEFAULT_SUITES, Pair, Suite, load_suite
+from ..suites.collector import rare_collections
 from .errors import BenchError
-from .files import check_writable
+from .files import PathLike, check_writable
 from .journal import Journal
 from .plan import Chunk, applicable, check_contexts, chunks_of, requests_of
 from .results import Identity, Outcome, Result, Signature
@@ -21,7 +22,7 @@ from .store import DamagedResult, digest, file_name, model_folder, read_result, 
 
 logger = logging.getLogger(__name__)
 
-SuiteSpec = Suite | str | os.PathLike[str]
+SuiteSpec = Suite | PathLike
 
 _ACCELERATOR_CHUNKS = 16
 """Chunks per call on a GPU, which one chunk would not fill."""
@@ -42,7 +43,7 @@ def evaluate(
     tokenizer: Any = None,
     limit: int | None = None,
     seed: int = 0,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     progress: bool = True,
     **options: Any,
 ) -> list[Result]:
@@ -78,6 +79,7 @@ class Run:
         partial = f"partial.{digest([source.settings, SCORING_VERSION])}"
         self._journal = Journal(self._folder / partial if self._folder and self._fingerprint else None)
 
+    @rare_collections()
     def score(self, shard: Shard | None = None, progress: bool = True) -> None:
         """Score this process's share of the chunks that are not in the journal yet."""
         rank, size = shard or Shard()
@@ -95,6 +97,7 @@ class Run:
         except SentenceError as error:
             raise self._naming_the_pair(error) from error
 
+    @rare_collections()
     def results(self) -> list[Result]:
         """Every suite's result, stored if there is a folder. Nothing is ever averaged over missing chunks."""
         self._journal.refresh()

@@ -1,16 +1,17 @@
 """Result files: a header line, then one line per pair, at a path that follows from the model and the signature."""
 
 import hashlib
-import os
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
 from pathlib import Path
 
 import jsonlines
 import orjson
 
+from ..suites.collector import rare_collections
 from .errors import BenchError
-from .files import atomic
+from .files import PathLike, atomic
 from .results import Identity, Outcome, Result, Signature
 
 FORMAT = "minpairs-result"
@@ -61,7 +62,7 @@ def write_result(result: Result, path: Path) -> None:
         writer.write_all({name: getattr(pair, name) for name in names} for pair in result.outcomes)
 
 
-def read_result(path: str | os.PathLike[str]) -> Result:
+def read_result(path: PathLike) -> Result:
     """The result in one file."""
     try:
         with Path(path).open("rb") as file:
@@ -88,7 +89,8 @@ def result_files(path: Path) -> list[Path]:
     return [path] if path.is_file() else sorted([*path.glob("*.*.*.jsonl"), *path.glob("*/*.*.*.jsonl")])
 
 
-def load_results(*paths: str | os.PathLike[str]) -> list[Result]:
+@rare_collections()
+def load_results(*paths: PathLike) -> list[Result]:
     """The results in files, in folders that `run --out` wrote, or in one model's folder there."""
     files: list[Path] = []
     for path in map(Path, paths):
@@ -96,4 +98,17 @@ def load_results(*paths: str | os.PathLike[str]) -> list[Result]:
         if not found:
             raise BenchError(f"There is no finished result in '{path}'. `minpairs run MODEL --out DIR` writes one.")
         files += found
-    return [read_result(file) for file in dict.fromkeys(file.resolve() for file in files)]
+    return list(_sharing_text(map(read_result, dict.fromkeys(file.resolve() for file in files))))
+
+
+def _sharing_text(results: Iterable[Result]) -> Iterator[Result]:
+    """The results, taken one by one so that all models on a suite can hold one copy of its sentences and labels."""
+    first: dict[str, Result] = {}
+    for result in results:
+        known = first.setdefault(result.signature.content, result)
+        for pair, same in zip(result.outcomes, known.outcomes, strict=False):
+            if pair.id == same.id:
+                pair.id, pair.sentence_good, pair.sentence_bad = same.id, same.sentence_good, same.sentence_bad
+                pair.phenomenon, pair.paradigm = same.phenomenon, same.paradigm
+                pair.group, pair.conditions = same.group, same.conditions
+        yield result

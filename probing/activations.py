@@ -9,7 +9,6 @@ from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
-from uuid import uuid4
 
 import numpy as np
 import torch
@@ -21,6 +20,7 @@ from ..scoring.queries import Ids
 from ..scoring.tokens import Encoding
 from ..suites import Span
 from ..suites.download import cache_folder
+from ..suites.wholefile import replacing
 from .errors import ProbingError
 from .passes import Row
 from .progress import progress
@@ -141,14 +141,8 @@ def _cached(name: str, shape: tuple[int, ...], size: int, fill: Callable[[States
     if not (path.is_file() and path.stat().st_size == size):
         path.parent.mkdir(parents=True, exist_ok=True)
         _make_room(path.parent, size)
-        part = path.with_suffix(f".{uuid4().hex}.part")
-        try:
-            with part.open("w+b") as file:
-                fill(_mapped(file.fileno(), shape, size))
-                os.fsync(file.fileno())
-            part.replace(path)
-        finally:
-            part.unlink(missing_ok=True)
+        with replacing(path) as temporary, temporary.open("w+b") as file:
+            fill(_mapped(file.fileno(), shape, size))
     with suppress(OSError):
         path.touch()
     return np.memmap(path, np.float32, "c", shape=shape)

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from ..scoring.loading import unwrap
+from ..suites.wholefile import replacing
 from .errors import ProbingError
 from .hooks import find_blocks
 from .linear import PENALTY, Features
@@ -95,7 +96,8 @@ class Eraser:
         return safetensors.torch.save(parts, {FORMAT: json.dumps(header)})
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_bytes(self.to_bytes())
+        with replacing(Path(path)) as temporary:
+            temporary.write_bytes(self.to_bytes())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, groupby, islice, pairwise
 from pathlib import Path
-from typing import Any
+from sys import intern
+from typing import Any, NamedTuple
 
+from conllu.exceptions import ParseException
+from conllu.parser import DEFAULT_FIELDS, parse_dict_value, parse_id_value, parse_int_value
+
+from .collector import rare_collections
 from .pairs import Span, SuiteError
 from .textfile import open_text
 
@@ -55,6 +60,21 @@ class Sentence:
         return children
 
 
+class _Node(NamedTuple):
+    """A line of the file. The `id` of a multiword token or an empty node is as in (3, "-", 4) or (3, ".", 1)."""
+
+    id: Any
+    form: str
+    lemma: str
+    upos: str
+    xpos: str
+    features: Mapping[str, str]
+    head: int | None
+    relation: str
+    misc: Mapping[str, str]
+
+
+@rare_collections()
 def read_treebank(*paths: Path) -> list[Sentence]:
     """The sentences of `.conllu` or `.conllu.gz` files, or of the folders that hold them."""
     sentences: dict[str, Sentence] = {}
@@ -102,17 +122,17 @@ def _sentence(id_: str, block: Sequence[tuple[int, str]], path: Path) -> Sentenc
     def error(line: int, cause: str) -> SuiteError:
         return SuiteError(f"{path}, line {line}: {cause}. Correct it, as universaldependencies.org/format describes.")
 
-    nodes: list[Any] = []
+    nodes: list[_Node] = []
     lines: list[int] = []
-    ranges: dict[int, Any] = {}  # Multiword tokens, by the index of their first word.
+    ranges: dict[int, _Node] = {}  # Multiword tokens, by the index of their first word.
     for number, line in block:
         if line.startswith("#"):
             continue
         try:
             node = _node(line)
-        except ValueError as cause:
-            raise error(number, str(cause)) from cause
-        first, mark, _ = node["id"] if isinstance(node["id"], tuple) else (node["id"], "", None)
+        except ParseException as cause:
+            raise error(number, str(cause).rstrip(".")) from cause
+        first, mark, _ = node.id if isinstance(node.id, tuple) else (node.id, "", None)
         if mark == ".":
             continue
         if first != len(nodes) + 1:
@@ -125,40 +145,43 @@ def _sentence(id_: str, block: Sequence[tuple[int, str]], path: Path) -> Sentenc
 
     if len(block) > MAX_SENTENCE_LINES:
         raise error(block[0][0], f"the sentence that starts here has more than {MAX_SENTENCE_LINES:,} lines")
-    if any(token["id"][2] > len(nodes) for token in ranges.values()):
+    if any(token.id[2] > len(nodes) for token in ranges.values()):
         raise error(block[-1][0], "the sentence ends inside a multiword token")
-    if (stray := _outside_tree([node["head"] for node in nodes])) is not None:
+    if (stray := _outside_tree([node.head for node in nodes])) is not None:
         raise error(lines[stray], "the heads from this word do not lead to the root of its sentence")
 
     text, spans = _surface(nodes, ranges)
     words = tuple(
-        Word(
-            index=index,
-            form=node["form"],
-            lemma=node["lemma"],
-            upos=node["upos"],
-            xpos=node["xpos"] or "",
-            features=node["feats"] or {},
-            head=node["head"] - 1 if node["head"] else None,
-            relation=node["deprel"],
-            misc=node["misc"] or {},
-            span=span,
-        )
-        for index, (node, span) in enumerate(zip(nodes, spans, strict=True))
+        Word(index, form, lemma, upos, xpos, features, head - 1 if head else None, relation, misc, spans[index])
+        for index, (_, form, lemma, upos, xpos, features, head, relation, misc) in enumerate(nodes)
     )
     return Sentence(id_, text, words)
 
 
-def _node(line: str) -> Any:
-    from conllu.exceptions import ParseException
-    from conllu.parser import DEFAULT_FIELDS, parse_line
+def _node(line: str) -> _Node:
+    """Cells repeat a great deal, so each is parsed once and all words that have it share the value."""
+    cells = line.split("\t")
+    if (count := len(cells)) != len(DEFAULT_FIELDS):
+        raise ParseException(f"CoNLL-U has {len(DEFAULT_FIELDS)} columns with tabs between them, and this has {count}")
+    id_, form, lemma, upos, xpos, features, head, relation, _, misc = map(intern, cells)
+    xpos = "" if xpos == "_" else xpos
+    return _Node(_id(id_), form, lemma, upos, xpos, _attributes(features), _head(head), relation, _attributes(misc))
 
-    if (columns := line.count("\t") + 1) != len(DEFAULT_FIELDS):
-        raise ValueError(f"CoNLL-U has {len(DEFAULT_FIELDS)} columns with tabs between them, and this has {columns}")
+
+_id = lru_cache(MAX_SENTENCE_LINES)(parse_id_value)
+
+
+@lru_cache(MAX_SENTENCE_LINES)
+def _head(cell: str) -> int | None:
     try:
-        return parse_line(line, DEFAULT_FIELDS)
+        return parse_int_value(cell)
     except ParseException as error:
-        raise ValueError(str(error).rstrip(".")) from error
+        raise ParseException(f"the head {cell[:40]!r} is not a word's number") from error
+
+
+@lru_cache(2**14)
+def _attributes(cell: str) -> Mapping[str, str]:
+    return {name: value or "" for name, value in (parse_dict_value(cell) or {}).items()}
 
 
 def _outside_tree(heads: Sequence[int | None]) -> int | None:
@@ -177,16 +200,18 @@ def _outside_tree(heads: Sequence[int | None]) -> int | None:
     return None
 
 
-def _surface(nodes: Sequence[Any], ranges: Mapping[int, Any]) -> tuple[str, list[Span]]:
+def _surface(nodes: Sequence[_Node], ranges: Mapping[int, _Node]) -> tuple[str, list[Span]]:
     """The written text, from the tokens and their `SpaceAfter`, and each word's span in it."""
     text = ""
     spans: list[Span] = []
     while (index := len(spans)) < len(nodes):
         token = ranges.get(index, nodes[index])
-        last = token["id"][2] if index in ranges else index + 1
-        forms = [node["form"] for node in nodes[index:last]]
-        spans += [(len(text) + start, len(text) + end) for start, end in _divide(token["form"], forms)]
-        text += token["form"] + ("" if (token["misc"] or {}).get("SpaceAfter") == "No" else " ")
+        if index in ranges:
+            forms = [node.form for node in nodes[index : token.id[2]]]
+            spans += [(len(text) + start, len(text) + end) for start, end in _divide(token.form, forms)]
+        else:
+            spans.append((len(text), len(text) + len(token.form)))
+        text += token.form + ("" if token.misc.get("SpaceAfter") == "No" else " ")
     return text.removesuffix(" "), spans
 
 

@@ -7,6 +7,7 @@ from functools import reduce
 from pathlib import Path
 
 from .catalog import PublicSet, catalog
+from .collector import rare_collections
 from .hub import public_name
 from .pairs import Suite, SuiteError, suggestion
 from .public import load_public
@@ -15,6 +16,7 @@ from .userfiles import notice_oddities, read_pairs
 DEFAULT_SUITES = ("grammar", "agreement", "nonce")
 
 
+@rare_collections()
 def load_suite(
     spec: str | os.PathLike[str],
     *,

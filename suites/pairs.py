@@ -10,6 +10,8 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
+from .collector import rare_collections
+
 Span = tuple[int, int]
 """Character offsets: `text[start:end]`."""
 
@@ -124,6 +126,7 @@ class Suite:
             raise SuiteError(f"'{self.name}' has no phenomenon, paradigm or language '{name}'. {hint}")
         return replace(self, name=f"{self.name}/{name}", pairs=pairs)
 
+    @rare_collections()
     def sample(self, limit: int) -> "Suite":
         """A fixed pseudo-random sample of `limit` pairs per paradigm. A larger sample contains every smaller one."""
         if limit < 1:

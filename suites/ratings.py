@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from .collector import rare_collections
 from .load import load_suite, locate
 from .pairs import Pair, Suite, SuiteError
 from .tables import ColumnError, Table, read_table
@@ -65,6 +66,7 @@ class Study:
         return Study(suite, [rating for rating in self.ratings if rating.pair in kept])
 
 
+@rare_collections()
 def load_study(spec: str | os.PathLike[str], *, seed: int = 0) -> Study:
     """A table of ratings, or whatever `load_suite` takes."""
     address = locate(spec)

@@ -1,14 +1,12 @@
 """Picking results out of folders that hold many models, suites and settings."""
 
-import gc
-import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from ..errors import BenchError
+from ..files import PathLike
 from ..results import Result, Signature
-from ..store import load_results, result_files
+from ..store import load_results
 
 SHORT_HASH = 12
 
@@ -26,15 +24,9 @@ OPTIONS: Mapping[str, Spelling] = {
 }
 
 
-def load_chosen(paths: Iterable[str | os.PathLike[str]], **wanted: Sequence[str] | None) -> list[Result]:
+def load_chosen(paths: Iterable[PathLike], **wanted: Sequence[str] | None) -> list[Result]:
     """The stored results that have one of the wanted values for each of the `OPTIONS`."""
-    # A million small objects, none in a cycle, would spend as long in the collector as in the parser.
-    gc.disable()
-    try:
-        results = list(_sharing_text(map(Path, paths)))
-    finally:
-        gc.freeze()
-        gc.enable()
+    results = load_results(*paths)
     for option, values in wanted.items():
         if values:
             results = _matching(results, option, values)
@@ -72,21 +64,6 @@ def listing(values: Iterable[Any], most: int = 12) -> str:
     """The distinct values, for a one-line message."""
     distinct = list(dict.fromkeys(map(str, values)))
     return ", ".join(distinct[:most]) + (f" and {len(distinct) - most} more" if len(distinct) > most else "")
-
-
-def _sharing_text(paths: Iterable[Path]) -> Iterator[Result]:
-    """The results, read one by one so that all models on a suite can hold one copy of its sentences and labels."""
-    first: dict[str, Result] = {}
-    for path in paths:
-        for file in result_files(path) or [path]:
-            [result] = load_results(file)
-            known = first.setdefault(result.signature.content, result)
-            for pair, same in zip(result.outcomes, known.outcomes, strict=False):
-                if pair.id == same.id:
-                    pair.id, pair.sentence_good, pair.sentence_bad = same.id, same.sentence_good, same.sentence_bad
-                    pair.phenomenon, pair.paradigm = same.phenomenon, same.paradigm
-                    pair.group, pair.conditions = same.group, same.conditions
-            yield result
 
 
 def _matching(results: Sequence[Result], option: str, values: Sequence[str]) -> list[Result]:

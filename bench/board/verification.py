@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Iterator, Sequence
 
-from ..display import points
 from ..errors import USER_ERRORS
+from ..present.blocks import points
 from .build import build, check_page
 from .checks import check_entries, entry_fault
 from .entry import Entry

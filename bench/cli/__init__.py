@@ -9,6 +9,7 @@ import sys
 
 import typer
 
+from ...suites.collector import rare_collections
 from ..errors import USER_ERRORS
 from ..terminal import printable
 from . import diagnostics, judge, leaderboard, learnability, suites
@@ -33,12 +34,10 @@ app.add_typer(judge.app)
 app.add_typer(learnability.app)
 
 
+@rare_collections()
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and give its exit status. A user's mistake is one line on standard error."""
-    # Importing torch and reading results make millions of objects that all live on: looking for garbage among them
-    # as often as Python does, and once more on leaving, takes a tenth of a short run.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # A last search for garbage among torch's objects would add a tenth to a short run.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows, say, cannot take Hebrew.
         sys.stdout.reconfigure(errors="backslashreplace")
     notices = logging.StreamHandler()

@@ -10,6 +10,8 @@ from typing import Annotated, Any, Literal
 
 from typer import BadParameter, Option
 
+from ..files import image_format
+
 Command = Callable[..., None]
 
 
@@ -119,8 +121,8 @@ def image_option(text: str) -> Any:
     """An option that names an image, which is checked before the work and not after it."""
 
     def checked(path: Path | None) -> Path | None:
-        if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise BadParameter("End its name in .png, .svg or .pdf.")
+        if path:
+            image_format(path)
         return path
 
     return Option(metavar="FILE", dir_okay=False, callback=checked, help=text)

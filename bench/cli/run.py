@@ -43,7 +43,7 @@ def run(
     share = None if shard is None else _parse_shard(shard)
     opener = partial(open_model, method=method, convention=convention, **loading)
 
-    from ..display import describe
+    from ..present.summary import describe
     from ..run import load_suites
     from ..shards import Shard
     from ..sweep import Sweep

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from io import BufferedReader, BytesIO
 from math import fsum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ...scoring import METHODS, Request, SentenceError, check_choices, load_scorer
+from ...suites.textfile import as_text
 from ..errors import BenchError
 from ..terminal import table
 from . import options as shared
@@ -46,7 +48,7 @@ def score(
     per = METHODS[scorer.settings.method].per
     for row in rows if per else ():
         row["mean"] = row["logprob"] / (row["tokens"] if per == "token" else len(row["text"]))
-    print("\n".join(map(json.dumps, rows)) if as_json else _as_text(rows))
+    print("\n".join(map(json.dumps, rows)) if as_json else _tables(rows))
 
 
 def _read_lines(file: Path | None) -> dict[int, str]:
@@ -57,12 +59,9 @@ def _read_lines(file: Path | None) -> dict[int, str]:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise BenchError(f"{name} is over {MAX_BYTES // 2**20} MiB. Split it into parts.")
-    try:
-        lines = {number: line.decode("utf-8-sig").strip() for number, line in enumerate(data.splitlines(), 1)}
-        if b"\0" in data:
-            raise UnicodeError
-    except UnicodeError as error:
-        raise BenchError(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
+    with as_text(BufferedReader(BytesIO(data)), name) as text:
+        # Files that were joined have a byte-order mark at each joint.
+        lines = {number: line.removeprefix("\ufeff").strip() for number, line in enumerate(text, 1)}
     if not any(lines.values()):
         raise BenchError(f"{name} holds no sentence. Give one sentence a line.")
     return {number: line for number, line in lines.items() if line}
@@ -77,7 +76,7 @@ def _row_with_words(text: str, words: list[tuple[str, float, int]]) -> dict[str,
     }
 
 
-def _as_text(rows: list[dict[str, Any]]) -> str:
+def _tables(rows: list[dict[str, Any]]) -> str:
     figures = [key for key in ("logprob", "mean") if key in rows[0]]
 
     def sentences(shown: list[dict[str, Any]]) -> str:

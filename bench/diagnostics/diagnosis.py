@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, PositiveInt
 from ...scoring import SCORING_VERSION, Settings
 from ...suites import load_suite
 from ..board.schema import Strict, check_version, validating
-from ..files import write_bytes
+from ..files import PathLike, write_bytes
 from ..results import Identity
 from ..store import digest, model_folder
 from .records import Edited, Name, Probed
@@ -93,12 +93,12 @@ def parse_diagnosis(content: bytes) -> Diagnosis:
     return Diagnosis.model_validate_json(content)
 
 
-def read_diagnosis(path: str | os.PathLike[str]) -> Diagnosis:
+def read_diagnosis(path: PathLike) -> Diagnosis:
     with validating(f"{os.fspath(path)} cannot be read as a diagnosis. Remove it to have it made again"):
         return parse_diagnosis(Path(path).read_bytes())
 
 
-def load_diagnoses(*paths: str | os.PathLike[str]) -> list[Diagnosis]:
+def load_diagnoses(*paths: PathLike) -> list[Diagnosis]:
     """Those in files, in folders that `diagnose --out` wrote, or in one model's folder there. There may be none."""
     files = [
         file.resolve()

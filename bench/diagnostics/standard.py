@@ -1,6 +1,5 @@
 """The standard set of diagnostics."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from ...probing import Specimen
 from ...probing.interventions import VERB
 from ...suites import load_suite
-from ..files import check_writable
+from ..files import PathLike, check_writable
 from ..results import Identity
 from .diagnosis import SUITE, Diagnosis, Procedure, diagnosis_path, read_diagnosis, write_diagnosis
 from .erasing import at_strengths, fit_erasers
@@ -24,7 +23,7 @@ def diagnose(
     *,
     layers: Sequence[int] | None = None,
     limit: int | None = None,
-    out: str | os.PathLike[str] | None = None,
+    out: PathLike | None = None,
     **options: Any,
 ) -> Diagnosis:
     """Probe for number at each layer, erase it by INLP and by LEACE, and reflect it.

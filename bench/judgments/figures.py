@@ -94,7 +94,7 @@ def _strips(axes: Axes, judgment: Judgment) -> Labels:
     axes.axhline(0 if named else 50, color="0.45", linewidth=0.8, linestyle=":")
     axes.set_xticks(range(len(classes)), list(map(printable, classes)), rotation=90 if len(classes) > 8 else 0)
     axes.set_xlim(-0.6, len(classes) - 0.4)
-    axes.set_title(f"Each {judgment.units.kind}, and to their left the mean with its 95% interval")
+    axes.set_title(f"The {judgment.units.kind}s, and to their left the mean with its 95% interval")
     if not named:
         axes.set(ylim=(0, 100), ylabel=printable(f"preference for {first} over {second}"))
         return np.zeros(0), np.zeros(0), []

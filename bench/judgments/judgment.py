@@ -1,6 +1,5 @@
 """One model on one study: its scores, and all that follows from them."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +13,7 @@ from ...suites import Suite
 from ...suites.ratings import Study, load_study
 from ...suites.unigrams import Unigrams
 from ..errors import BenchError
+from ..files import PathLike
 from ..layout import Value
 from ..results import Signature
 from ..stats import Floats
@@ -33,8 +33,6 @@ MEASURES = {
     "slor": "SLOR (nats per word)",
     "prompt": "prompted rating (1 to 5)",
 }
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """A judgment as blocks of a document."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from ..layout import Value
 from ..present.blocks import Block, Cell, Number, Table, count
@@ -53,7 +52,7 @@ def _correlations(judgment: Judgment) -> Table:
     if any(found.pearson.value is None for found in judgment.correlations):
         notes.append("Where the model's scores or people's do not vary, no correlation is defined.")
     headers = ["scores", "by", "n", "Pearson", "Spearman", "Kendall", "ceiling"]
-    return _table("Correlation with people", headers, rows, " ".join(notes))
+    return Table("Correlation with people", headers, rows, " ".join(notes)).without_empty_columns()
 
 
 def _preferences(judgment: Judgment) -> Iterator[Block]:
@@ -68,7 +67,7 @@ def _preferences(judgment: Judgment) -> Iterator[Block]:
         order = list(dict.fromkeys(classes.values()))
         ranked = sorted(verbs, key=lambda verb: (order.index(classes[verb]), -(verbs[verb].difference.value or 0)))
         rows = [[classes[verb], str(verb), *_figures(verbs[verb])] for verb in ranked]
-        yield _table("By verb", ["class", "verb", *_HEADERS], rows)
+        yield Table("By verb", ["class", "verb", *_HEADERS], rows).without_empty_columns()
     if list(by.get("phenomenon", ())) == list(by.get("paradigm", ())):
         by.pop("phenomenon", None)
     for key in sorted(by, key=lambda key: key != "paradigm"):
@@ -81,7 +80,8 @@ _HEADERS = ("pairs", "preference", "difference", "test less control")
 
 
 def _by_key(title: str, key: str, cells: Mapping[Value, Preference]) -> Table:
-    return _table(title, [key, *_HEADERS], [[str(value), *_figures(found)] for value, found in cells.items()])
+    rows = [[str(value), *_figures(found)] for value, found in cells.items()]
+    return Table(title, [key, *_HEADERS], rows).without_empty_columns()
 
 
 def _figures(found: Preference) -> list[Cell]:
@@ -94,12 +94,6 @@ def _cell(figure: Bounded, style: str) -> Cell:
         return "undefined"
     interval = f" [{figure.ci[0]:{style}}, {figure.ci[1]:{style}}]" if figure.ci else ""
     return Number(f"{figure.value:{style}}{interval}", figure.value)
-
-
-def _table(title: str, headers: list[str], rows: list[list[Any]], note: str = "") -> Table:
-    """Without its empty columns."""
-    kept = [column for column in range(len(headers)) if any(row[column] for row in rows)]
-    return Table(title, [headers[column] for column in kept], [[row[column] for column in kept] for row in rows], note)
 
 
 def _interval_note(judgment: Judgment) -> str:

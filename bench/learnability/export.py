@@ -8,8 +8,8 @@ import jsonlines
 import orjson
 
 from ..errors import BenchError
-from ..files import atomic
-from .materials import PathLike, prepare
+from ..files import PathLike, atomic
+from .materials import prepare
 from .recipe import Recipe
 from .records import write_record
 

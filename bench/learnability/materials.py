@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import BenchError
+from ..files import PathLike
 from .corpus import Corpus, corpus_files, is_treebank, read_corpus
 from .languages import FAMILIES, Language, choose_languages
 from .recipe import Recipe
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from .vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
-
-PathLike = str | os.PathLike[str]
 
 
 class Materials(NamedTuple):

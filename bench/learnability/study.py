@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BenchError
+from ..files import PathLike
 from ..shards import gathered, torchrun_shard
-from .materials import PathLike, prepare
+from .materials import prepare
 from .recipe import Recipe
 from .records import claim, read_curve, run_folder
 from .summary import Study, load_study

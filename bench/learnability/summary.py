@@ -1,6 +1,5 @@
 """A study's curves, and how far each language is from its control. Reading them needs no torch."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import BenchError
+from ..files import PathLike
 from ..stats import ALPHA, Floats, holm
 from .languages import FAMILIES, LANGUAGES, choose_languages
 from .records import Curve, Point, read_curve, read_settings
@@ -115,7 +115,7 @@ def gap(differences: Floats, lengths: Floats) -> Gap:
     return Gap(ratio, (low, high), float(2 * stdtr(freedom, -abs(mean) / np.sqrt(variance))) if seeds > 1 else None)
 
 
-def load_study(out: str | os.PathLike[str], languages: Iterable[str] = (), seeds: int | None = None) -> Study:
+def load_study(out: PathLike, languages: Iterable[str] = (), seeds: int | None = None) -> Study:
     """The finished runs in a folder: all of them, or those of some languages and of the first so many seeds."""
     settings = read_settings(Path(out))
     wanted = {language.name for language in choose_languages(list(languages) or FAMILIES)}

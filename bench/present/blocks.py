@@ -1,9 +1,9 @@
 """The parts of a document, before it gets a format. A plain string is a paragraph."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
-from ..display import percent, points
 from ..stats import Effect, Estimate
 
 MOST_LINES = 8
@@ -38,6 +38,11 @@ class Table(NamedTuple):
             for column in range(len(self.headers))
         ]
 
+    def without_empty_columns(self) -> "Table":
+        kept = [any(row[column] for row in self.rows) for column in range(len(self.headers))]
+        rows = [list(compress(row, kept)) for row in self.rows]
+        return self._replace(headers=list(compress(self.headers, kept)), rows=rows)
+
 
 class Image(NamedTuple):
     description: str
@@ -53,6 +58,16 @@ class Fold(NamedTuple):
 
 
 Block = str | Heading | Table | Image | Fold
+
+
+def percent(found: Estimate) -> str:
+    """`84.1 [82.9, 85.3]`."""
+    return f"{100 * found.accuracy:.1f} [{100 * found.ci[0]:.1f}, {100 * found.ci[1]:.1f}]"
+
+
+def points(found: Effect) -> str:
+    """`+2.4 [-0.3, +5.1]`."""
+    return f"{100 * found.difference:+z.1f} [{100 * found.ci[0]:+.1f}, {100 * found.ci[1]:+.1f}]"
 
 
 def figure(found: Estimate | Effect | None) -> Cell:

@@ -1,7 +1,6 @@
 """The look that all figures share: models told apart by colour, marker and dash at once, and text taken literally."""
 
 import io
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..errors import BenchError
-from ..files import write_bytes
+from ..files import PathLike, image_format, write_bytes
 from ..stats import Estimate
 from ..terminal import printable
 
@@ -95,14 +93,6 @@ def finish(figure: Figure, labels: Sequence[str]) -> Figure:
     return figure
 
 
-def _format_of(path: Path) -> str:
-    """The image format that a file's name asks for."""
-    kind = path.suffix.lower().removeprefix(".")
-    if kind not in _METADATA:
-        raise BenchError(f"Cannot tell the format of '{path}'. End its name in .png, .svg or .pdf.")
-    return kind
-
-
 def render(figure: Figure, kind: str) -> bytes:
     image = io.BytesIO()
     with styled():
@@ -110,9 +100,9 @@ def render(figure: Figure, kind: str) -> bytes:
     return image.getvalue()
 
 
-def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+def save_figure(figure: Figure, path: PathLike) -> None:
     """Write a figure as PNG, SVG or PDF."""
-    write_bytes(Path(path), render(figure, _format_of(Path(path))))
+    write_bytes(Path(path), render(figure, image_format(Path(path))))
 
 
 def look_of(series: int) -> dict[str, Any]:

@@ -100,7 +100,7 @@ def _terminal(block: str | Table) -> str:
     if not isinstance(block, Table):
         return printable(block)
     grid = table([list(map(text_of, row)) for row in block.rows], block.headers)
-    return f"{printable(block.title)}\n{grid}\n{printable(block.note)}".rstrip()
+    return f"{printable(block.title)}\n{grid}\n{printable(block.note)}".rstrip().lstrip("\n")
 
 
 def _markdown(block: Block) -> str:

@@ -1,6 +1,5 @@
 """One page for a set of results: from the overall scores down to the pairs that were failed."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from ..diagnostics.diagnosis import Diagnosis
 from ..diagnostics.figures import main_figure
 from ..diagnostics.tables import diagnosis_blocks, summary_table
 from ..diagnostics.tables import labels as diagnosis_labels
-from ..files import write_bytes
+from ..files import PathLike, write_bytes
 from ..layout import Value
 from ..results import Result
 from .blocks import MOST_LINES, Block, Fold, Heading, Image, Table, figure, share
@@ -25,9 +24,7 @@ from .tables import comparison_blocks, pairs_table
 LONG_TABLE = 20
 
 
-def write_report(
-    results: Iterable[Result], path: str | os.PathLike[str], top: int = 25, diagnoses: Sequence[Diagnosis] = ()
-) -> None:
+def write_report(results: Iterable[Result], path: PathLike, top: int = 25, diagnoses: Sequence[Diagnosis] = ()) -> None:
     """Write one self-contained HTML file, with the `top` worst failures of each paradigm, and then the diagnoses."""
     results = list(results)
     panels = panels_of(results) if results or not diagnoses else []

@@ -12,7 +12,7 @@ from synthetic import attracted, builtin, made_up, own_board, stored
 
 from minpairs.bench.board.entry import Evidence, Totals
 from minpairs.bench.board.folder import Board
-from minpairs.bench.display import percent
+from minpairs.bench.present.blocks import percent
 from minpairs.suites import DEFAULT_SUITES
 
 ROOT = Path(__file__).parents[2]

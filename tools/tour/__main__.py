@@ -12,13 +12,18 @@ import sys
 import time
 from collections import defaultdict
 from pathlib import Path
+from signal import SIGKILL
 from tempfile import TemporaryDirectory, TemporaryFile
+from threading import Timer
 
 from functions import GROUPS
 from sizes import CAUSAL, MASKED, SEQ2SEQ, STAND_IN, sizes
 from tabulate import tabulate
 
 HERE = Path(__file__).resolve().parent
+PATIENCE = 200
+"""Seconds, after which a command is stopped and its time is given as infinite."""
+FAILING = {"run": 2, "suites check pairs.csv": 1}  # Zorro has duplicates.
 
 
 def commands(size):
@@ -66,12 +71,15 @@ def measure(command, folder):
     with TemporaryFile("w+") as errors:
         arguments = [sys.executable, "-m", "minpairs.bench", *command.split()]
         child = subprocess.Popen(arguments, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
+        alarm = Timer(PATIENCE, os.kill, [child.pid, SIGKILL])
+        alarm.start()
         _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        errors.seek(0)
-        # One row is a mistake, and `check` fails on Zorro's duplicates without a word on this stream.
-        if status and (message := errors.read()) and command != "run":
-            sys.exit(f"minpairs {command}\n{message[-1000:]}")
+        alarm.cancel()
+        if (seconds := time.perf_counter() - start) > PATIENCE:
+            return float("inf"), 1024 * usage.ru_maxrss
+        if os.waitstatus_to_exitcode(status) != FAILING.get(command, 0):
+            errors.seek(0)
+            sys.exit(f"minpairs {command}\n{errors.read()[-1000:]}")
     return seconds, 1024 * usage.ru_maxrss
 
 

@@ -1,36 +1,23 @@
-"""A result as text for the terminal."""
+"""One result, as `run` prints it."""
 
-from collections.abc import Sequence
-
-from .attractors import VARIANTS, control, control_lengths, subject_numbers, with_controls_apart
-from .layout import Label
-from .results import Result
-from .stats import Effect, Estimate
-from .terminal import printable, table
-
-
-def percent(found: Estimate | None) -> str:
-    """`84.1 [82.9, 85.3]`."""
-    if found is None:
-        return ""
-    return f"{100 * found.accuracy:.1f} [{100 * found.ci[0]:.1f}, {100 * found.ci[1]:.1f}]"
-
-
-def points(found: Effect) -> str:
-    """`+2.4 [-0.3, +5.1]`."""
-    return f"{100 * found.difference:+z.1f} [{100 * found.ci[0]:+.1f}, {100 * found.ci[1]:+.1f}]"
+from ..attractors import VARIANTS, control, control_lengths, subject_numbers, with_controls_apart
+from ..layout import Label
+from ..results import Result
+from ..stats import Estimate
+from ..terminal import printable
+from .blocks import Table, count, figure, share
+from .formats import as_terminal
+from .tables import CONTROL_NOTE
 
 
 def describe(result: Result) -> str:
     """The headline, then the tables that suit the suite, then the signature."""
-    blocks = [_headline(result)]
     several = result.layout.varying("language", "phenomenon", "paradigm")
-    if "paradigm" in several and len(several) > 1 and len(result.by("paradigm")) > 12:
+    if "paradigm" in several and len(several) > 1 and len(result.layout.values("paradigm")) > 12:
         several.remove("paradigm")
-    if "attractors" in result.keys:
-        blocks.append(_by_attractors(result))
-    blocks += [_by_key(result, key) for key in several]
-    return "\n\n".join([*blocks, printable(result.signature)]) + "\n"
+    tables = [_by_attractors(result)] if "attractors" in result.keys else []
+    tables += [_by_key(result, key) for key in several]
+    return f"{_headline(result)}\n\n{as_terminal([*map(Table.without_empty_columns, tables), str(result.signature)])}"
 
 
 def _headline(result: Result) -> str:
@@ -47,13 +34,12 @@ def _headline(result: Result) -> str:
     )
 
 
-def _by_key(result: Result, key: str) -> str:
-    cells = result.by(key)
-    rows = [[value, f"{found.n:,}", percent(found), _human(found)] for value, found in cells.items()]
-    return _without_empty_columns(rows, [key, "pairs", "accuracy", "people"])
+def _by_key(result: Result, key: str) -> Table:
+    rows = [[str(value), count(found.n), figure(found), share(found.human)] for value, found in result.by(key).items()]
+    return Table("", [key, "pairs", "accuracy", "people"], rows)
 
 
-def _by_attractors(result: Result) -> str:
+def _by_attractors(result: Result) -> Table:
     """A row per attractor count. A control stands in the row of the items that are as long as it is."""
     layout, won = with_controls_apart(result.layout), result.margins[None] > 0
     outer, numbers = layout.varying(*VARIANTS), subject_numbers(layout)
@@ -71,18 +57,8 @@ def _by_attractors(result: Result) -> str:
 
     items = {label: figures(label) for label in totals if label[-1] not in controls}
     rows = [
-        [*label, f"{totals[label].n:,}", *map(percent, found.values()), _human(totals[label])]
+        [*map(str, label), count(totals[label].n), *map(figure, found.values()), share(totals[label].human)]
         for label, found in items.items()
     ]
     headers = [*outer, "attractors", "pairs", *next(iter(items.values()), {}), "people"]
-    note = "\nA control has as many nouns between subject and verb, but they match the subject." if controls else ""
-    return _without_empty_columns(rows, headers) + note
-
-
-def _human(found: Estimate) -> str:
-    return "" if found.human is None else f"{100 * found.human:.1f}"
-
-
-def _without_empty_columns(rows: Sequence[Sequence[object]], headers: list[str]) -> str:
-    kept = [index for index in range(len(headers)) if any(row[index] != "" for row in rows)]
-    return table([[row[index] for index in kept] for row in rows], [headers[index] for index in kept])
+    return Table("", headers, rows, CONTROL_NOTE if controls else "")
