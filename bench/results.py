@@ -1,5 +1,6 @@
 """One model's scores on one suite, and the accuracies that follow from them."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -43,6 +44,11 @@ class Identity:
     commit: str | None = None
     step: int | None = None
     parameters: int | None = None
+
+    @property
+    def series(self) -> str:
+        """The name without the training step: what the checkpoints of one run share."""
+        return self.name if self.step is None else re.sub(r"/checkpoint-\d+$|@.*", "", self.name)
 
 
 @dataclass(slots=True)

@@ -15,7 +15,7 @@ Spelling = Callable[[Result], Collection[str]]
 
 OPTIONS: Mapping[str, Spelling] = {
     "suite": lambda result: [result.signature.suite],
-    "model": lambda result: [result.model.name, (result.model.fingerprint or "")[:SHORT_HASH]],
+    "model": lambda result: [result.model.name, result.model.series, (result.model.fingerprint or "")[:SHORT_HASH]],
     "method": lambda result: [result.signature.method],
     "limit": lambda result: [settings(result.signature)["limit"]],
     "convention": lambda result: [result.signature.convention],

@@ -1,6 +1,5 @@
 """Several models' scores on the same pairs."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -115,14 +114,14 @@ def named(runs: Sequence[tuple[Identity, Signature]]) -> list[Model]:
     fingerprints: dict[tuple[str, int | None], set[str | None]] = defaultdict(set)
     for identity, signature in runs:
         if signature.method != "custom":  # A user's own Scorer has another fingerprint on every suite.
-            fingerprints[_series(identity), identity.step].add(identity.fingerprint)
-    namesakes = Counter((_series(identity), identity.step, signature) for identity, signature in runs)
+            fingerprints[identity.series, identity.step].add(identity.fingerprint)
+    namesakes = Counter((identity.series, identity.step, signature) for identity, signature in runs)
     methods = {signature.method for _, signature in runs}
 
     models = []
     seen: Counter[object] = Counter()
     for identity, signature in runs:
-        series, notes = _series(identity), []
+        series, notes = identity.series, []
         key = series, identity.step, signature
         seen[key] += 1
         if len(methods) > 1 or signature.method == "custom":
@@ -132,10 +131,6 @@ def named(runs: Sequence[tuple[Identity, Signature]]) -> list[Model]:
         step = [f"step {identity.step}"] if identity.step is not None and series == identity.name else []
         models.append(Model(_noted(identity.name, step + notes), _noted(series, notes), identity, signature))
     return models
-
-
-def _series(identity: Identity) -> str:
-    return identity.name if identity.step is None else re.sub(r"/checkpoint-\d+$|@.*", "", identity.name)
 
 
 def _noted(name: str, notes: Sequence[str]) -> str:

@@ -113,7 +113,9 @@ class Board:
     def save_settings(self) -> None:
         if not self.settings.exists():
             write_bytes(self.settings, self._settings_text)
-            logger.info("Started a new board, with the default settings in %s.", self.settings)
+            logger.info(
+                "Started a new board, with the default settings in %s. --board names an existing one.", self.settings
+            )
 
     def entries(self) -> tuple[list[Entry], list[Fault]]:
         """The entries that can be read, and what is wrong with the others."""

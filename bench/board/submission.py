@@ -64,7 +64,7 @@ def submit(
 
 def git_commands(board: Board, entry: Entry) -> list[str]:
     """What makes a pull request of the entry."""
-    git = ["git"] if board.root.resolve() == Path.cwd().resolve() else ["git", "-C", str(board.root.absolute())]
+    git = ["git"] if board.root.resolve() == Path.cwd().resolve() else ["git", "-C", str(board.root.resolve())]
     branch = f"submit-{Path(entry.name).stem.replace('.', '-')}"
     commands = [
         ["switch", "-c", branch],

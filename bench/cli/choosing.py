@@ -17,7 +17,7 @@ def _choice(name: str, what: str) -> Any:
 
 def wanted(
     suite: Annotated[Values, _choice("--suite", "A suite's name, as its signature has it.")] = None,
-    model: Annotated[Values, _choice("--model", "A model's name, or the fingerprint in its folder's name.")] = None,
+    model: Annotated[Values, _choice("--model", "A model's or a training run's name, or a fingerprint.")] = None,
     method: Annotated[Values, _choice("--method", "A scoring method.")] = None,
     limit: Annotated[Values, _choice("--limit", "A sample's pairs per paradigm, or `all`.")] = None,
     convention: Annotated[Values, _choice("--convention", "A convention.")] = None,

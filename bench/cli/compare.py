@@ -9,7 +9,7 @@ from typer import Option
 
 from ..terminal import printable
 from . import choosing
-from .options import Format, Plot, printing, sharing
+from .options import Format, Plot, flag, printing, sharing
 
 if TYPE_CHECKING:
     from ..analysis.comparison import Comparison
@@ -30,7 +30,7 @@ def compare(
         ),
     ] = None,
     baseline: Annotated[str | None, Option(metavar="MODEL", help="Test every model against this one alone.")] = None,
-    errors: Annotated[bool, Option("--errors", help="List the pairs that models fail worst, or differ on.")] = False,
+    errors: Annotated[bool, flag("--errors", help="List the pairs that models fail worst, or differ on.")] = False,
     top: Annotated[int, Option(min=1, help="How many pairs each list of --errors has.")] = 20,
     plot: Plot = None,
     form: Format,

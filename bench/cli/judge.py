@@ -39,7 +39,7 @@ def judge(
         Option(dir_okay=False, help="For prompt: a TOML file in place of the English one.", rich_help_panel=MEASURE),
     ] = None,
     chat: Annotated[
-        bool, Option(help="For prompt: use the chat template, if the model has one.", rich_help_panel=MEASURE)
+        bool, shared.flag(help="For prompt: use the chat template, if the model has one.", rich_help_panel=MEASURE)
     ] = True,
     method: Annotated[
         str | None, Option(help="For masked models: pll-word (default) or pll.", rich_help_panel=shared.SCORING)

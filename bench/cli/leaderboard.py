@@ -9,7 +9,7 @@ from typer import Argument, BadParameter, Option, Typer
 
 from ..errors import BenchError
 from ..terminal import printable
-from .options import Device
+from .options import Device, flag
 
 if TYPE_CHECKING:
     from ..board.entry import Entry
@@ -49,18 +49,16 @@ def verify(
     ] = None,
     board: BoardFolder = Path(),
     offline: Annotated[
-        bool, Option("--offline", help="Download no public set, and only count the wins of further columns.")
+        bool, flag("--offline", help="Download no public set, and only count the wins of further columns.")
     ] = False,
     base: Annotated[
         Path | None,
         Option(file_okay=False, help="A trusted board that this one proposes to change: only entries may differ."),
     ] = None,
     rescore: Annotated[
-        bool, Option("--rescore", help="Load the models, and score pairs again.", rich_help_panel=RESCORING)
+        bool, flag("--rescore", help="Load the models, and score pairs again.", rich_help_panel=RESCORING)
     ] = False,
-    record: Annotated[
-        bool, Option("--record", help="Show the outcome on the board.", rich_help_panel=RESCORING)
-    ] = False,
+    record: Annotated[bool, flag("--record", help="Show the outcome on the board.", rich_help_panel=RESCORING)] = False,
     sample: Annotated[int, Option(min=1, help="Random pairs of each suite.", rich_help_panel=RESCORING)] = 200,
     fresh: Annotated[int, Option(min=2, help="Fresh pairs of each paradigm.", rich_help_panel=RESCORING)] = 20,
     model: Annotated[

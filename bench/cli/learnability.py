@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option, Typer
 
-from .options import Format, Plot, printing, sharing, word_count
+from .options import Format, Plot, flag, printing, sharing, word_count
 
 app = Typer()
 
@@ -59,7 +59,7 @@ def learnability(
     ] = None,
     device: Annotated[str | None, _setting("Training", "cpu, cuda, cuda:N or mps. Chosen if left out.")] = None,
     keep_checkpoints: Annotated[
-        bool, Option("--keep-checkpoints", help="Of every point, not only the last.", rich_help_panel="Training")
+        bool, flag("--keep-checkpoints", help="Of every point, not only the last.", rich_help_panel="Training")
     ] = False,
 ) -> None:
     """Train small models from scratch on a corpus and on impossible versions of it."""

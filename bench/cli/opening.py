@@ -38,7 +38,7 @@ Limit = Annotated[
     int | None,
     Option(min=1, help="Test this many pairs per paradigm, and not some 160 in all.", rich_help_panel=shared.SUITES),
 ]
-Cache = Annotated[bool, Option(help="Keep activations on disk for later commands.", rich_help_panel=shared.MODEL)]
+Cache = Annotated[bool, shared.flag(help="Keep activations on disk for later commands.", rich_help_panel=shared.MODEL)]
 
 
 def open_specimen(model: str, loading: Mapping[str, Any], cache: bool) -> "Specimen":

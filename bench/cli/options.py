@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from functools import wraps
+from functools import partial, wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -37,6 +37,9 @@ def sharing(**groups: Callable[..., object]) -> Callable[[Command], Command]:
 
     return decorate
 
+
+flag = partial(Option, metavar="")
+"""An option that takes no value, which typer would show as if it took a <bool>."""
 
 SUITES = "Suites"
 
@@ -87,7 +90,7 @@ def loading(
         str, Option(metavar="N|auto", help="Sentences per batch, at most.", rich_help_panel=MODEL)
     ] = "auto",
     trust_remote_code: Annotated[
-        bool, Option("--trust-remote-code", help="Run the model's own Python code.", rich_help_panel=MODEL)
+        bool, flag("--trust-remote-code", help="Run the model's own Python code.", rich_help_panel=MODEL)
     ] = False,
 ) -> dict[str, Any]:
     """The options of `open_model` that suit every command."""
@@ -104,7 +107,7 @@ def loading(
     }
 
 
-Json = Annotated[bool, Option("--json", help="Print JSON Lines in place of tables.")]
+Json = Annotated[bool, flag("--json", help="Print JSON Lines in place of tables.")]
 Format = Literal["terminal", "markdown", "latex", "csv", "json"]
 
 

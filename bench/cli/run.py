@@ -1,7 +1,9 @@
 """`minpairs run`."""
 
 import json
+import logging
 import re
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +12,10 @@ from typer import Argument, BadParameter, Option
 
 from ...scoring import check_choices, open_model, steps_of
 from ...suites import DEFAULT_SUITES
+from ..terminal import printable
 from . import options as shared
+
+logger = logging.getLogger(__name__)
 
 
 @shared.sharing(loading=shared.loading)
@@ -51,9 +56,14 @@ def run(
     specs = dict.fromkeys(suite or DEFAULT_SUITES)
     suites = load_suites(specs, limit, seed=seed, good_column=good_column, bad_column=bad_column)
     sweep = Sweep(list(dict.fromkeys(step for model in models for step in steps_of(model))), opener, suites, out)
+    done = set()
     for result in sweep.results(Shard(*share) if share else None):
         print(json.dumps(result.summary()) if as_json else describe(result), flush=True)
+        done.add(result.model)
     sweep.raise_failures()
+    if len(done) > 1 and not as_json:
+        by_step = ["--by", "step"] if all(model.step is not None for model in done) else []
+        logger.info("Side by side: %s", printable(shlex.join(["minpairs", "compare", str(out), *by_step])))
 
 
 def _parse_shard(text: str) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from math import fsum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from ...scoring import METHODS, Request, SentenceError, check_choices, load_scorer
 from ...suites.textfile import as_text
@@ -23,7 +23,7 @@ def score(
     *,
     model: Annotated[str, Argument(help="A Hub id, id@revision, or a folder.")],
     file: Annotated[Path | None, Argument(help="One sentence a line.", show_default="standard input")] = None,
-    words: Annotated[bool, Option("--words", help="Also give each word's surprisal.")] = False,
+    words: Annotated[bool, shared.flag("--words", help="Also give each word's surprisal.")] = False,
     method: shared.Method = None,
     convention: shared.Convention = "default",
     loading: dict[str, Any],

@@ -8,7 +8,7 @@ from typer import Option
 from ..terminal import printable
 from . import choosing
 from .leaderboard import BoardFolder
-from .options import word_count
+from .options import flag, word_count
 
 CARD = "The entry's card"
 
@@ -20,7 +20,7 @@ def submit(
         str | None, Option(help="Which model, if there are several: its name, or the fingerprint in its folder's name.")
     ] = None,
     track: Annotated[str | None, Option(help="Which track, if the results suit several.")] = None,
-    replace: Annotated[bool, Option("--replace", help="Overwrite the model's earlier entry.")] = False,
+    replace: Annotated[bool, flag("--replace", help="Overwrite the model's earlier entry.")] = False,
     submitter: Annotated[str | None, Option(help="Your name or your lab's.", rich_help_panel=CARD)] = None,
     training_words: Annotated[
         int | None,

@@ -19,7 +19,7 @@ from ...suites.load import builtin_suites, locate
 from ...suites.substitute import nonce_variants
 from ..files import atomic
 from ..terminal import printable, table
-from .options import BadColumn, GoodColumn, Json, Limit, Seed
+from .options import BadColumn, GoodColumn, Json, Limit, Seed, flag
 
 logger = logging.getLogger(__name__)
 app = Typer(help="See, check, fetch and make suites of minimal pairs.", no_args_is_help=True)
@@ -33,7 +33,7 @@ Treebank = Annotated[list[Path], Argument(help="CoNLL-U files of one language, o
 Dependencies = Annotated[
     Constructions, Option(help="Subjects and their verbs, or any long dependency whose pattern always agrees.")
 ]
-Whole = Annotated[bool, Option("--whole", help="Write whole sentences. By default they stop at the target word.")]
+Whole = Annotated[bool, flag("--whole", help="Write whole sentences. By default they stop at the target word.")]
 
 
 @app.command("list")

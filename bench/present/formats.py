@@ -39,7 +39,8 @@ def as_markdown(blocks: Iterable[Block]) -> str:
 
 def as_latex(blocks: Iterable[Block]) -> str:
     """The tables, for the booktabs package, and the paragraphs as comments."""
-    return _joined(_latex(block) if isinstance(block, Table) else f"% {printable(block)}" for block in _plain(blocks))
+    parts = _plain([r"Needs \usepackage{booktabs}", *blocks])
+    return _joined(_latex(block) if isinstance(block, Table) else f"% {printable(block)}" for block in parts)
 
 
 def as_html(title: str, blocks: Iterable[Block]) -> str:
@@ -129,8 +130,8 @@ def _latex(block: Table) -> str:
 
     return "\n".join(
         [
-            r"\begin{table}",
-            r"\centering",
+            r"\begin{table*}",  # Intervals make a table too wide for one of a paper's two columns.
+            r"\centering\small\setlength{\tabcolsep}{4pt}",
             rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in block.numeric())}}}",
             r"\toprule",
             line(block.headers),
@@ -139,7 +140,7 @@ def _latex(block: Table) -> str:
             r"\bottomrule",
             r"\end{tabular}",
             rf"\caption{{{_latex_text(f'{block.title}. {block.note}')}}}",
-            r"\end{table}",
+            r"\end{table*}",
         ]
     )
 

@@ -118,6 +118,12 @@ def test_checkpoints_go_by_step_and_are_tested_against_their_neighbours(agreemen
     ]
 
 
+def test_a_training_run_is_chosen_by_the_name_that_its_curve_has(cli, agreement, tmp_path):
+    runs = [made_up(agreement, f"{name}/checkpoint-{step}", step=step) for name in ("a", "b") for step in (1, 2)]
+    records = cli("compare", stored(tmp_path, *runs), "--model", "a", "--json").json
+    assert {record["model"] for record in records} == {"a/checkpoint-1", "a/checkpoint-2"}
+
+
 def test_areas_are_means_over_their_phenomena():
     result = made_up(builtin("grammar").sample(10))
     [[areas]] = (comparison.accuracies for comparison in compare([result], by="area"))

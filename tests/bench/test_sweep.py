@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,13 @@ def test_a_sweep_goes_on_past_a_broken_checkpoint_and_notes_repeated_weights(cli
     assert (done.status, [line["step"] for line in done.json]) == (1, [1, 3, 10])
     assert "1 of 4 models failed" in done.err.splitlines()[-1]
     assert "checkpoint-10 has the same weights as" in done.err
+
+
+def test_a_sweep_ends_with_the_command_that_compares_its_steps(cli, pairs, tmp_path):
+    for step in (1, 2):
+        save_checkpoint(tmp_path / "run" / f"checkpoint-{step}", seed=step)
+    hint = cli("run", tmp_path / "run", "--suite", pairs, "--out", tmp_path / "my $out").err.splitlines()[-1]
+    assert "accuracy by step" in cli(*shlex.split(hint.partition("minpairs ")[2])).out
 
 
 def test_a_missing_shard_is_reported_and_never_averaged_over(cli, checkpoint, pairs, tmp_path, monkeypatch):
