@@ -4,11 +4,13 @@ import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
+from math import isfinite
 from pathlib import Path
 
 import jsonlines
 import orjson
 
+from ..scoring import METHODS
 from ..suites.collector import rare_collections
 from .errors import BenchError
 from .files import PathLike, atomic
@@ -77,6 +79,10 @@ def read_result(path: PathLike) -> Result:
             outcomes = [Outcome(**row) for row in map(orjson.loads, file)]
         if len(outcomes) != header["pairs"]:
             raise DamagedResult(f"{path} holds {len(outcomes)} of its {header['pairs']} pairs. Run the model again.")
+        if not isfinite(sum(pair.logprob_good + pair.logprob_bad for pair in outcomes)):
+            raise ValueError("a score is no number, and would count as a loss")
+        if (method := header["settings"]["method"]) not in METHODS:
+            raise BenchError(f"{path} has the method {method!r}, which this minpairs lacks. Upgrade minpairs.")
         return Result(Identity(**header["model"]), Signature(**header["settings"]), outcomes, header["libraries"])
     except BenchError:
         raise

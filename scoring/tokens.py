@@ -22,7 +22,7 @@ class Encoding(NamedTuple):
 class _Tokens(NamedTuple):
     """A text's own tokens. Their offsets and words are there only if they were asked for."""
 
-    ids: Sequence[int]
+    ids: list[int]
     offsets: Sequence[Span] = ()
     words: Sequence[int | None] = ()
 

@@ -9,7 +9,8 @@ from itertools import product
 
 from .load import load_suite, locate
 from .pairs import Pair, Suite
-from .userfiles import CONTEXT_NOTICE, Finding, hidden_characters, label_like_context, read_pairs
+from .textfile import hidden_character
+from .userfiles import CONTEXT_NOTICE, Finding, all_text, label_like_context, read_pairs
 
 ADVICE = ("unbalanced", "empty condition", "hidden character", "short context")
 """Kinds of finding that a sound suite may have."""
@@ -38,8 +39,9 @@ def check_suite(
 
 def _findings(pairs: Sequence[Pair], place: Place) -> Iterator[Finding]:
     yield from _repeats(pairs, place)
-    for pair in filter(hidden_characters, pairs):
-        yield Finding("hidden character", place(pair), f"The pair has {hidden_characters(pair)}, which is scored too.")
+    for pair in pairs:
+        if hidden := hidden_character(all_text(pair)):
+            yield Finding("hidden character", place(pair), f"The pair has {hidden}, which is scored too.")
     for pair in filter(label_like_context, pairs):
         yield Finding("short context", place(pair), CONTEXT_NOTICE.format(pair.context))
     paradigms: dict[str, list[Pair]] = defaultdict(list)

@@ -78,8 +78,9 @@ class _Node(NamedTuple):
 def read_treebank(*paths: Path) -> list[Sentence]:
     """The sentences of `.conllu` or `.conllu.gz` files, or of the folders that hold them."""
     sentences: dict[str, Sentence] = {}
-    size = 0
-    for path in _files(paths):
+    files = list(_files(paths))
+    _check_size(files)
+    for path in files:
         before = len(sentences)
         for block in _blocks(path):
             serial = str(len(sentences) + 1)
@@ -87,8 +88,6 @@ def read_treebank(*paths: Path) -> list[Sentence]:
             sentence = _sentence(f"{id_}#{serial}" if id_ in sentences else id_, block, path)
             if sentence.words:
                 sentences[sentence.id] = sentence
-            if (size := size + len(sentence.words)) > MAX_WORDS:
-                raise SuiteError(f"With {path}, the treebank has more than {MAX_WORDS:,} words. Use a part of it.")
         if len(sentences) == before:
             raise SuiteError(f"{path} has no sentences. Give a treebank in the CoNLL-U format.")
     return list(sentences.values())
@@ -102,6 +101,16 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
         if not found:
             raise SuiteError(f"The folder {path} has no .conllu files. Give the folder that holds them.")
         yield from found
+
+
+def _check_size(files: Iterable[Path]) -> None:
+    """Count words by their tabs, so that too many are refused in seconds and not after all have been parsed."""
+    tabs = 0
+    for path in files:
+        with open_text(path) as file:
+            while text := file.read(1 << 20):
+                if (tabs := tabs + text.count("\t")) > MAX_WORDS * (len(DEFAULT_FIELDS) - 1):
+                    raise SuiteError(f"With {path}, the treebank has more than {MAX_WORDS:,} words. Use a part of it.")
 
 
 def _blocks(path: Path) -> Iterator[list[tuple[int, str]]]:

@@ -1,7 +1,6 @@
 """Suites from template files, whose format docs/templates.md describes. `grammar` is one such file."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -12,8 +11,8 @@ from .dice import Dice
 from .lexicon import CATEGORIES, Lexicon, builtin_lexicon, table
 from .pairs import Pair, Suite, SuiteError, suggestion
 from .patterns import Filler, Filling, Pattern, Sentence
+from .textfile import read_toml
 
-MAX_BYTES = 1_000_000
 MAX_PAIRS = 100_000
 DEFAULT_PAIRS = 100
 
@@ -155,24 +154,11 @@ def generate_pairs(document: Mapping[str, Any], seed: int) -> tuple[Pair, ...]:
 
 def generate_from_file(path: Path, seed: int = 0) -> Suite:
     """The suite of a user's template file, named after the file."""
+    document = read_toml(path)
     try:
-        document = _read(path)
         description = document.get("description", f"Generated from {path.name}.")
         if not isinstance(description, str):
             raise SuiteError("`description` must be text in quotes.")
         return Suite(path.stem, generate_pairs(document, seed), description)
     except SuiteError as error:
         raise SuiteError(f"{path}: {error}") from None
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise SuiteError(f"A template file may have at most {MAX_BYTES:,} bytes. Split it.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise SuiteError(f"Cannot read it ({error.strerror}). Check the path.") from None
-    except UnicodeDecodeError:
-        raise SuiteError("It is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise SuiteError(f"It is not valid TOML: {error}.") from None

@@ -14,6 +14,7 @@ from .hub import read_dataset
 from .pairs import Pair, Span, SuiteError
 from .tables import SUFFIXES, ColumnError, Layout, Table, check_rows, column_name, read_table
 from .targets import ONE_PREFIX, TWO_PREFIX, Targets, differing_word, prefix_targets
+from .textfile import notice_hidden
 
 logger = logging.getLogger(__name__)
 
@@ -150,13 +151,9 @@ def read_pairs(source: Path | str, good_column: str | None = None, bad_column: s
     return reading
 
 
-def hidden_characters(pair: Pair) -> str:
-    """What a tokenizer sees in a pair and a reader does not, such as a no-break space; or nothing."""
-    text = " ".join([pair.good, pair.bad, *pair.context.split("\n")])  # A context may have several lines.
-    if not text.isprintable():
-        character = next(character for character in text if not character.isprintable())
-        return f"U+{ord(character):04X} {unicodedata.name(character, 'CONTROL CHARACTER')}"
-    return "" if unicodedata.is_normalized("NFC", text) else "accents that are not composed (NFC)"
+def all_text(pair: Pair) -> str:
+    """What the model reads of a pair, as one line. A context may have several."""
+    return " ".join([pair.good, pair.bad, *pair.context.split("\n")])
 
 
 def label_like_context(pair: Pair) -> bool:
@@ -166,9 +163,7 @@ def label_like_context(pair: Pair) -> bool:
 
 def notice_oddities(pairs: Sequence[Pair], place: Callable[[Pair], str], advice: str = "") -> None:
     """Warn of the first pair that the model would not read as its author may think."""
-    if odd := next(filter(hidden_characters, pairs), None):
-        notice = "%s has %s. Sentences are scored as typed.%s"
-        logger.warning(notice, place(odd), hidden_characters(odd), advice)
+    notice_hidden(((pair, all_text(pair)) for pair in pairs), place, advice)
     if odd := next(filter(label_like_context, pairs), None):
         logger.warning("%s: %s", place(odd), CONTEXT_NOTICE.format(odd.context))
 

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -19,12 +18,13 @@ from ..layout import Layout
 from ..plan import applicable
 from ..results import Signature
 from .entry import Entry, read_entry
-from .rules import Track, parse_rules
+from .rules import Track, read_rules
 from .schema import Strict, check_version, validating
 
 logger = logging.getLogger(__name__)
 
 LOG_VERSION = 1
+DEFAULT_SETTINGS = Path(__file__).parents[1] / "data" / "board.toml"
 
 
 class Fault(NamedTuple):
@@ -104,18 +104,14 @@ class Board:
         self.settings, self.log = self.results / "board.toml", self.results / "rescored.json"
         if not (new or self.settings.is_file()):
             raise BenchError(f"'{root}' is not a board: it has no results/board.toml. Name one with --board.")
-        source = self.settings if self.settings.is_file() else files("minpairs.bench") / "data" / "board.toml"
-        self._settings_text = source.read_bytes()
-        self.rules = parse_rules(self._settings_text, str(self.settings))
+        self.rules = read_rules(self.settings if self.settings.is_file() else DEFAULT_SETTINGS)
         self.base = base
         self.requirements = cache((base or self)._requirements)
 
     def save_settings(self) -> None:
         if not self.settings.exists():
-            write_bytes(self.settings, self._settings_text)
-            logger.info(
-                "Started a new board, with the default settings in %s. --board names an existing one.", self.settings
-            )
+            write_bytes(self.settings, DEFAULT_SETTINGS.read_bytes())
+            logger.info("Started a new board, with default settings in %s. --board names another.", self.settings)
 
     def entries(self) -> tuple[list[Entry], list[Fault]]:
         """The entries that can be read, and what is wrong with the others."""

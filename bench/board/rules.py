@@ -1,12 +1,12 @@
 """A board's settings file: its tracks, and what an entry of each must have been run with."""
 
-import tomllib
+from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from ...scoring import check_choices
-from ..errors import BenchError
+from ...suites.textfile import read_toml
 from .schema import Strict, check_version, validating
 
 RULES_VERSION = 1
@@ -50,9 +50,7 @@ class Rules(Strict):
     tracks: Annotated[dict[Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]*$")], Track], Field(min_length=1)]
 
 
-def parse_rules(content: bytes, place: str) -> Rules:
-    try:
-        with validating(place):
-            return Rules.model_validate(tomllib.loads(content.decode("utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise BenchError(f"{place} is not TOML in UTF-8: {error}.") from error
+def read_rules(path: Path) -> Rules:
+    document = read_toml(path)
+    with validating(str(path)):
+        return Rules.model_validate(document)

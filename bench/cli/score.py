@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from ...scoring import METHODS, Request, SentenceError, check_choices, load_scorer
-from ...suites.textfile import as_text
+from ...suites.textfile import as_text, notice_hidden
 from ..errors import BenchError
 from ..terminal import table
 from . import options as shared
@@ -64,6 +64,7 @@ def _read_lines(file: Path | None) -> dict[int, str]:
         lines = {number: line.removeprefix("\ufeff").strip() for number, line in enumerate(text, 1)}
     if not any(lines.values()):
         raise BenchError(f"{name} holds no sentence. Give one sentence a line.")
+    notice_hidden(lines.items(), "Line {}".format)
     return {number: line for number, line in lines.items() if line}
 
 

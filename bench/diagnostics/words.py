@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ...suites import Span
 from ...suites.tables import read_table
+from ...suites.textfile import notice_hidden
+from ...suites.userfiles import NO_NUMBER
 from ..errors import BenchError
 
 
@@ -26,6 +28,7 @@ def read_words(path: Path) -> dict[str, Labelled]:
     spans: dict[str, dict[Span, str]] = {}
     groups: dict[str, str] = {}
     spellings: dict[str, str] = {}
+    lines = []
     for number, row in table.rows:
         place = table.place(number)
         cells = {column: row.get(column, row.get("word", "")).strip() for column in ("word", "sentence")}
@@ -35,12 +38,15 @@ def read_words(path: Path) -> dict[str, Labelled]:
         word, sentence, label = cells.values()
         if (first := spellings.setdefault(_plain(label), label)) != label:
             raise BenchError(f"{place}: the label {label!r} is all but {first!r}. Spell them alike, or rename one.")
-        span = _locate(word, sentence, row.get("occurrence", "").strip(), place)
+        occurrence = row.get("occurrence", "").strip()
+        span = _locate(word, sentence, "" if occurrence.lower() in NO_NUMBER else occurrence, place)
+        lines.append((number, sentence))
         if spans.setdefault(sentence, {}).setdefault(span, label) != label:
             raise BenchError(f"{place}: an earlier row gives {word!r} another label in this sentence. Keep one.")
         group = row.get("group", "").strip() or sentence
         if groups.setdefault(sentence, group) != group:
             raise BenchError(f"{place}: an earlier row puts this sentence in another group. Give it one.")
+    notice_hidden(lines, table.place)
     return {sentence: Labelled(found, groups[sentence]) for sentence, found in spans.items()}
 
 
@@ -59,6 +65,7 @@ def _locate(word: str, sentence: str, occurrence: str, place: str) -> Span:
     if (chosen := occurrence.removesuffix(".0") or ("1" if len(found) == 1 else "")) not in choices:
         raise BenchError(
             f"{place}: the sentence has {word!r} {len(found)} time{'s' * (len(found) > 1)}. "
-            f"Say which is meant in the column `occurrence`, from 1 to {len(found)}."
+            f"Say which is meant in the column `occurrence`, from 1 to {len(found)}"
+            + (f", and not as {occurrence[:40]!r}." if occurrence else ".")
         )
     return found[int(chosen) - 1].span()

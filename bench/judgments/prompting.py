@@ -1,6 +1,5 @@
 """A model's judgment of a sentence from asking it for a rating."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 
 from ...scoring import METHODS, SCORING_VERSION, Source
 from ...suites import Suite
-from ...suites.textfile import open_text
+from ...suites.textfile import read_toml
 from ..errors import BenchError
 from ..journal import Journal
 from ..stats import Floats
@@ -47,14 +46,11 @@ class Prompt:
     @classmethod
     def read(cls, path: Path = Path(__file__).parent / "data" / "prompt.toml") -> "Prompt":
         """From a TOML file; by default, the built-in English one."""
+        document = read_toml(path)
         try:
-            with open_text(path) as file:
-                document = tomllib.loads(file.read())
             if unknown := document.keys() - {"instruction", "examples"}:
                 raise BenchError(f"Unknown key '{min(unknown)}'. Use `instruction` and [examples].")
             return cls(document.get("instruction", ""), document.get("examples", {}))
-        except tomllib.TOMLDecodeError as error:
-            raise BenchError(f"{path} is not valid TOML: {error}.") from error
         except BenchError as error:
             raise BenchError(f"{path}: {error}") from None
 
