@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .errors import BenchError
     from .present.curves import plot
     from .present.drawing import save_figure
-    from .present.report import write_report
+    from .report import write_report
     from .results import Result
     from .run import evaluate
     from .store import load_results
@@ -40,7 +40,7 @@ _MODULES = {
     "load_results": "store",
     "plot": "present.curves",
     "save_figure": "present.drawing",
-    "write_report": "present.report",
+    "write_report": "report",
 }
 
 

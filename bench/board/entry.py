@@ -17,9 +17,9 @@ from ..diagnostics.diagnosis import Diagnosis, parse_diagnosis
 from ..errors import BenchError
 from ..layout import Layout
 from ..results import Identity, Result, Signature
+from ..schema import Strict, check_version, validating
 from ..stats import Estimate, Floats
 from ..store import slug
-from .schema import Strict, check_version, validating
 
 ENTRY_VERSION = 1
 MOST_BYTES = 50_000_000

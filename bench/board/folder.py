@@ -17,9 +17,9 @@ from ..files import write_bytes
 from ..layout import Layout
 from ..plan import applicable
 from ..results import Signature
+from ..schema import Strict, check_version, validating
 from .entry import Entry, read_entry
 from .rules import Track, read_rules
-from .schema import Strict, check_version, validating
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
 from ...scoring import check_choices
 from ...suites.textfile import read_toml
-from .schema import Strict, check_version, validating
+from ..schema import Strict, check_version, validating
 
 RULES_VERSION = 1
 

@@ -11,11 +11,11 @@ from ..diagnostics.diagnosis import Diagnosis
 from ..errors import BenchError
 from ..files import write_bytes
 from ..results import Result
+from ..schema import validating
 from .build import build
 from .checks import check_entries, check_entry, duplicates
 from .entry import ENTRY_VERSION, Card, Entry, Evidence, entry_text, parse_entry
 from .folder import Board, Requirement
-from .schema import validating
 
 logger = logging.getLogger(__name__)
 

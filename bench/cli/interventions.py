@@ -11,8 +11,8 @@ from . import opening
 from . import options as shared
 
 if TYPE_CHECKING:
-    from ..board.schema import Strict
     from ..present.blocks import Block
+    from ..schema import Strict
 
 logger = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ def report(
     """Write one HTML page, which works offline, with tables, curves, the failed pairs and any diagnoses."""
     from ..analysis.choose import load_chosen
     from ..diagnostics.diagnosis import SUITE, load_diagnoses
-    from ..present.report import write_report
+    from ..report import write_report
     from ..store import result_files
 
     suite, model = wanted["suite"], wanted["model"]

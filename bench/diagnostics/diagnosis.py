@@ -10,9 +10,9 @@ from pydantic import AfterValidator, Field, PositiveInt
 
 from ...scoring import SCORING_VERSION, Settings
 from ...suites import load_suite
-from ..board.schema import Strict, check_version, validating
 from ..files import PathLike, write_bytes
 from ..results import Identity
+from ..schema import Strict, check_version, validating
 from ..store import digest, model_folder
 from .records import Edited, Name, Probed
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, NonNegativeInt
 
-from ..board.schema import Strict
+from ..schema import Strict
 
 Real = Annotated[float, AfterValidator(lambda value: round(value, 5))]
 Share = Annotated[Real, Field(ge=0, le=1)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from textwrap import shorten
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,9 +13,11 @@ from ..present.drawing import WIDTH, styled
 from ..stats import Floats, cross, encode
 from ..terminal import printable
 from .correlation import Correlation
-from .judgment import MEASURES, Judgment
-from .preferences import on_scale
+from .preferences import MEASURES, on_scale
 from .tables import verbs_in_classes
+
+if TYPE_CHECKING:
+    from .judgment import Judgment
 
 MOST_LABELS = 300
 
@@ -25,7 +28,7 @@ _PLACES = [(3, 0, "left", "center"), (-3, 0, "right", "center"), (0, 2.5, "cente
 Labels = tuple[Floats, Floats, Sequence[str]]
 
 
-def draw(judgment: Judgment) -> Figure:
+def draw(judgment: "Judgment") -> Figure:
     # The last of each kind of score is the one by verb, where there are verbs.
     panels = list({found.scores: found for found in judgment.correlations}.values())
     with styled():
@@ -42,7 +45,7 @@ def draw(judgment: Judgment) -> Figure:
     return figure
 
 
-def _scatter(axes: Axes, judgment: Judgment, found: Correlation) -> Labels:
+def _scatter(axes: Axes, judgment: "Judgment", found: Correlation) -> Labels:
     pairs, units, view = judgment.suite.pairs, judgment.units, found.view
     if found.scores == "raw" and judgment.paired:
         kinds = [judgment.forms[side] for side in view.column]
@@ -73,7 +76,7 @@ def _scatter(axes: Axes, judgment: Judgment, found: Correlation) -> Labels:
     return found.model, found.people, sentences
 
 
-def _strips(axes: Axes, judgment: Judgment) -> Labels:
+def _strips(axes: Axes, judgment: "Judgment") -> Labels:
     """A column for each class, with a point for each verb in it, and the class's mean."""
     column, classes = encode(pair.paradigm for pair in judgment.suite.pairs)
     point, place = cross(column, judgment.units.codes)

@@ -21,18 +21,11 @@ from ..store import digest
 from .correlation import COEFFICIENTS, Correlation, Units, correlate, views
 from .logprobs import logprob_scores
 from .people import People
-from .preferences import Preference, Preferences, on_scale
+from .preferences import MEASURES, Preference, Preferences, on_scale
 from .prompting import Prompt, prompted_ratings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-MEASURES = {
-    "sum": "log-probability (nats)",
-    "mean": "log-probability per token (nats)",
-    "slor": "SLOR (nats per word)",
-    "prompt": "prompted rating (1 to 5)",
-}
 
 
 @dataclass(frozen=True)

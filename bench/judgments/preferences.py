@@ -13,6 +13,12 @@ from ..stats import Codes, Flags, Floats
 from .correlation import Units
 from .intervals import Bounded, resampled
 
+MEASURES = {
+    "sum": "log-probability (nats)",
+    "mean": "log-probability per token (nats)",
+    "slor": "SLOR (nats per word)",
+    "prompt": "prompted rating (1 to 5)",
+}
 CONTROL = "control"
 """The phenomenon that the other pairs of a suite are measured against, if it has one of this name."""
 

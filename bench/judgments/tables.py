@@ -1,17 +1,20 @@
 """A judgment as blocks of a document."""
 
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from ..layout import Value
 from ..present.blocks import Block, Cell, Number, Table, count
 from .intervals import FEWEST_UNITS, Bounded
-from .judgment import MEASURES, Judgment
-from .preferences import Preference
+from .preferences import MEASURES, Preference
+
+if TYPE_CHECKING:
+    from .judgment import Judgment
 
 LOW_MASS = 0.5
 
 
-def blocks(judgment: Judgment) -> Iterator[Block]:
+def blocks(judgment: "Judgment") -> Iterator[Block]:
     """The correlations if people rated the items, and otherwise the model's preferences."""
     units = judgment.units
     size = f"{len(judgment.suite):,} {'pairs' if judgment.paired else 'sentences'}"
@@ -28,14 +31,14 @@ def blocks(judgment: Judgment) -> Iterator[Block]:
     yield judgment.signature
 
 
-def verbs_in_classes(judgment: Judgment) -> dict[Value, str]:
+def verbs_in_classes(judgment: "Judgment") -> dict[Value, str]:
     """Each verb's class, if each has just one. The invented verbs of the wug test do not."""
     found = dict.fromkeys((pair.conditions.get("verb"), pair.paradigm) for pair in judgment.suite.pairs)
     classes = {verb: name for verb, name in found if verb is not None}
     return classes if len(classes) == len(found) else {}
 
 
-def _correlations(judgment: Judgment) -> Table:
+def _correlations(judgment: "Judgment") -> Table:
     rows = [
         [
             *(found.scores, found.level, count(found.n)),
@@ -55,7 +58,7 @@ def _correlations(judgment: Judgment) -> Table:
     return Table("Correlation with people", headers, rows, " ".join(notes)).without_empty_columns()
 
 
-def _preferences(judgment: Judgment) -> Iterator[Block]:
+def _preferences(judgment: "Judgment") -> Iterator[Block]:
     first, second = judgment.forms
     yield (
         f"No ratings by people. The preference runs from 0, {second}, to 100, {first}; "
@@ -96,7 +99,7 @@ def _cell(figure: Bounded, style: str) -> Cell:
     return Number(f"{figure.value:{style}}{interval}", figure.value)
 
 
-def _interval_note(judgment: Judgment) -> str:
+def _interval_note(judgment: "Judgment") -> str:
     if len(judgment.units.names) < FEWEST_UNITS:
         return f"Intervals need {FEWEST_UNITS} {judgment.units.kind}s or more."
     return f"The 95% intervals resample {judgment.units.kind}s."

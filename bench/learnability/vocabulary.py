@@ -18,7 +18,7 @@ from ..errors import BenchError
 logger = logging.getLogger(__name__)
 
 BORDER = "<|endoftext|>"
-MARKERS = REVERSE, SINGULAR, PLURAL = "<|reverse|>", "<|singular|>", "<|plural|>"
+MARKERS = "<|reverse|>", "<|singular|>", "<|plural|>"
 
 _SLICE = 4096
 

@@ -183,7 +183,7 @@ def test_a_mistake_gets_one_line(cli, runs, options, message):
 
 def test_reading_results_imports_no_torch(runs):
     script = (
-        "import sys, minpairs.bench.board.verification, minpairs.bench.board.submission, minpairs.bench.present.report;"
+        "import sys, minpairs.bench.board.verification, minpairs.bench.board.submission, minpairs.bench.report;"
         "from minpairs.bench.cli import main;"
         "sys.exit(main(sys.argv[1:]) or any(name in sys.modules for name in ('torch', 'transformers')))"
     )

@@ -5,21 +5,21 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ..analysis.comparison import Comparison
-from ..analysis.mistakes import failures
-from ..analysis.panel import Panel, panels_of
-from ..diagnostics.diagnosis import Diagnosis
-from ..diagnostics.figures import main_figure
-from ..diagnostics.tables import diagnosis_blocks, summary_table
-from ..diagnostics.tables import labels as diagnosis_labels
-from ..files import PathLike, write_bytes
-from ..layout import Value
-from ..results import Result
-from .blocks import MOST_LINES, Block, Fold, Heading, Image, Table, figure, share
-from .curves import MOST_CELLS, attractor_curves, growth, has_attractors, heat_map, lexicon_curves
-from .drawing import render
-from .formats import as_html, data_url
-from .tables import comparison_blocks, pairs_table
+from .analysis.comparison import Comparison
+from .analysis.mistakes import failures
+from .analysis.panel import Panel, panels_of
+from .diagnostics.diagnosis import Diagnosis
+from .diagnostics.figures import main_figure
+from .diagnostics.tables import diagnosis_blocks, summary_table
+from .diagnostics.tables import labels as diagnosis_labels
+from .files import PathLike, write_bytes
+from .layout import Value
+from .present.blocks import MOST_LINES, Block, Fold, Heading, Image, Table, figure, share
+from .present.curves import MOST_CELLS, attractor_curves, growth, has_attractors, heat_map, lexicon_curves
+from .present.drawing import render
+from .present.formats import as_html, data_url
+from .present.tables import comparison_blocks, pairs_table
+from .results import Result
 
 LONG_TABLE = 20
 

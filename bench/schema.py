@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from ..errors import BenchError
+from .errors import BenchError
 
 
 class Strict(BaseModel):
