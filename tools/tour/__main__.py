@@ -23,7 +23,6 @@ from tabulate import tabulate
 HERE = Path(__file__).resolve().parent
 PATIENCE = 200
 """Seconds, after which a command is stopped and its time is given as infinite."""
-FAILING = {"run": 2, "suites check pairs.csv": 1}  # Zorro has duplicates.
 
 
 def commands(size):
@@ -77,7 +76,7 @@ def measure(command, folder):
         alarm.cancel()
         if (seconds := time.perf_counter() - start) > PATIENCE:
             return float("inf"), 1024 * usage.ru_maxrss
-        if os.waitstatus_to_exitcode(status) != FAILING.get(command, 0):
+        if os.waitstatus_to_exitcode(status) != (2 if command == "run" else 0):  # That one is the usage error.
             errors.seek(0)
             sys.exit(f"minpairs {command}\n{errors.read()[-1000:]}")
     return seconds, 1024 * usage.ru_maxrss
