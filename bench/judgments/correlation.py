@@ -122,16 +122,17 @@ def correlate(scores: Floats, people: People, units: Units) -> list[Correlation]
 
 
 def _correlation(view: View, model: Floats, people: Floats, units: Units, halves: list[float]) -> Correlation:
-    from scipy.stats import kendalltau, rankdata
+    from scipy.stats import kendalltau
 
     unit = units.codes[view.row]
-    tied_model, tied_people = _with_ties(model), _with_ties(people)
+    model_places, people_places = _places(model), _places(people)
 
     def coefficients(counts: Codes) -> list[float]:
-        x, y = np.repeat(tied_model, counts[unit]), np.repeat(tied_people, counts[unit])
-        if np.isnan(linear := _pearson(x, y)):
+        drawn = np.repeat(np.arange(len(unit)), counts[unit])
+        if np.isnan(linear := _pearson(model[drawn], people[drawn])):
             return [np.nan] * len(COEFFICIENTS)
-        return [linear, _pearson(rankdata(x), rankdata(y)), float(kendalltau(x, y, method="asymptotic").statistic)]
+        x, y = model_places[drawn], people_places[drawn]
+        return [linear, _pearson(_ranks(x), _ranks(y)), float(kendalltau(x, y, method="asymptotic").statistic)]
 
     pearson, spearman, kendall = resampled(coefficients, len(units.names))
     return Correlation(view.scores, view.level, pearson, spearman, kendall, _reliability(halves), model, people, view)
@@ -163,10 +164,16 @@ def _constant(values: Floats) -> bool:
     return bool(np.ptp(values) <= 1e-11 * abs(values).max())
 
 
-def _with_ties(values: Floats) -> Floats:
-    """Means that are equal on paper, such as 4.3 - 4.1 and 3.3 - 3.1, must tie in rank too."""
+def _places(values: Floats) -> Codes:
+    """Each value's place among the distinct ones. Means that are equal on paper, as 4.3 - 4.1 and 3.3 - 3.1, tie."""
     order = np.argsort(values)
-    ordered, tied = values[order], np.empty_like(values)
-    apart = np.append(True, np.diff(ordered) > 1e-11 * abs(values).max())
-    tied[order] = ordered[apart][np.cumsum(apart) - 1]
-    return tied
+    places = np.empty(len(values), np.min_scalar_type(len(values)))  # Short integers are sorted in linear time.
+    places[order] = np.append(0, np.cumsum(np.diff(values[order]) > 1e-11 * abs(values).max()))
+    return places
+
+
+def _ranks(places: Codes) -> Floats:
+    """Ranks without sorting, up to a constant. Ties share their mean rank."""
+    counts = np.bincount(places)
+    ranks: Floats = (np.cumsum(counts) - counts / 2)[places]
+    return ranks

@@ -28,7 +28,7 @@ PATIENCE = 200
 def commands(size):
     """Each row's name, the unit of its input, and its command. Some read what the one before them wrote."""
     run, board = f"run {STAND_IN} --suite pairs.csv --out out/runs", "--board out/board"
-    edit = f"{CAUSAL} --no-cache --layer 1 --limit {size['edited pairs'] // 8}"
+    edit = f"{CAUSAL} --no-cache --layer 1 --limit {size['pairs (limit)']}"
     probe = f"probe {CAUSAL} --no-cache --layer 3 --treebank treebank.conllu --sentences {size['probed sentences']}"
     rescore = f"--rescore --sample {size['rescored pairs']} --model {STAND_IN}"
     return [
@@ -57,8 +57,8 @@ def commands(size):
         ("submit, a new board", "", "submit submitted --board out/new"),
         ("leaderboard verify --rescore", "rescored pairs", f"leaderboard verify --board out/new {rescore}"),
         ("probe", "probed sentences", f"{probe} --task pos --task tree"),
-        *((name, "edited pairs", f"{name} {edit}") for name in ("erase", "steer", "neurons")),
-        ("diagnose", "edited pairs", f"diagnose {edit} --out out/runs"),
+        *((name, "pairs (limit)", f"{name} {edit}") for name in ("erase", "steer", "neurons")),
+        ("diagnose", "pairs (limit)", f"diagnose {edit} --out out/runs"),
         ("judge", "rated items", f"judge {STAND_IN} --suite ratings.csv --out out/judged --plot out/judged.png"),
         ("learnability", "words", "learnability treebank.conllu --language hop --seeds 1 --steps 10 --out out/hop"),
     ]

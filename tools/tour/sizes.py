@@ -5,6 +5,7 @@ USUAL = {
     "sampled pairs": 4_600,
     "masked pairs": 46,
     "edited pairs": 160,
+    "pairs (limit)": 20,  # In each paradigm. Ten times that is all that `agreement` holds out.
     "sentences": 10_000,
     "probed sentences": 1_000,
     "states": 5_000,
