@@ -141,7 +141,7 @@ def test_a_pull_request_does_not_remove_an_entry_in_silence(cli, entry, tmp_path
     ("name", "text", "message"),
     [
         ("board.toml", "version = 2\nnovelty = 1", "Upgrade minpairs"),
-        ("board.toml", "version = ", "is not TOML"),
+        ("board.toml", "version = ", "is not valid TOML"),
         ("board.toml", "version = 1\ntitle = ''\n[tracks.a]\nmethod = 'best'\nsuites = ['nonce']", "no method 'best'"),
         ("board.toml", "version = 1\ntitle = ''\n[tracks.'../a']\nmethod = 'sum'\nsuites = ['nonce']", "should match"),
         ("rescored.json", json.dumps({"version": 2, "novelty": 1}), "Upgrade minpairs"),

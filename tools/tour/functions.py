@@ -34,6 +34,20 @@ def scoring(size):
     timed("Result.summary", "pairs", result.summary)
 
 
+def training(size):
+    from transformers import PrinterCallback, Trainer, TrainingArguments
+
+    from minpairs.bench import MinpairsCallback
+    from minpairs.scoring import load_scorer
+
+    scorer, data = load_scorer(STAND_IN), [{"input_ids": [5, 6, 7], "labels": [5, 6, 7]}]
+    settings = TrainingArguments("out/trained", max_steps=1, use_cpu=True, report_to="none", disable_tqdm=True)
+    trainer = Trainer(scorer.model, settings, train_dataset=data, processing_class=scorer.tokenizer)
+    trainer.remove_callback(PrinterCallback)  # Standard output is for the timings.
+    trainer.add_callback(MinpairsCallback(trainer, "sampled.csv"))
+    timed("MinpairsCallback", "sampled pairs", trainer.train)
+
+
 def comparing(size):
     from minpairs.bench import compare, load_results, plot, save_figure, write_report
 
@@ -94,7 +108,7 @@ def probing(size):
     timed("edited_scores", "edited pairs", probing.edited_scores, specimen, trials, edits, whole=True)
 
 
-GROUPS = {group.__name__: group for group in (scoring, comparing, judging, learning, probing)}
+GROUPS = {group.__name__: group for group in (scoring, training, comparing, judging, learning, probing)}
 
 if __name__ == "__main__":
     GROUPS[sys.argv[1]](sizes(float(sys.argv[2])))
