@@ -8,15 +8,14 @@ from pathlib import Path
 from sys import intern
 from typing import Any, NamedTuple
 
-from conllu.exceptions import ParseException
-from conllu.parser import DEFAULT_FIELDS, parse_dict_value, parse_id_value, parse_int_value
-
 from .collector import rare_collections
 from .pairs import Span, SuiteError
 from .textfile import open_text
 
 MAX_WORDS = 10_000_000
 MAX_SENTENCE_LINES = 5_000
+_COLUMNS = 10
+_NOTHING: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +78,8 @@ def read_treebank(*paths: Path) -> list[Sentence]:
     """The sentences of `.conllu` or `.conllu.gz` files, or of the folders that hold them."""
     sentences: dict[str, Sentence] = {}
     files = list(_files(paths))
-    _check_size(files)
+    _count_words(filter(Path.is_file, files))  # A pipe can be read only once.
+    size = 0
     for path in files:
         before = len(sentences)
         for block in _blocks(path):
@@ -88,6 +88,7 @@ def read_treebank(*paths: Path) -> list[Sentence]:
             sentence = _sentence(f"{id_}#{serial}" if id_ in sentences else id_, block, path)
             if sentence.words:
                 sentences[sentence.id] = sentence
+            _check_words(path, size := size + len(sentence.words))
         if len(sentences) == before:
             raise SuiteError(f"{path} has no sentences. Give a treebank in the CoNLL-U format.")
     return list(sentences.values())
@@ -103,14 +104,19 @@ def _files(paths: Iterable[Path]) -> Iterator[Path]:
         yield from found
 
 
-def _check_size(files: Iterable[Path]) -> None:
+def _check_words(path: Path, count: int) -> None:
+    if count > MAX_WORDS:
+        raise SuiteError(f"With {path}, the treebank has more than {MAX_WORDS:,} words. Use a part of it.")
+
+
+def _count_words(files: Iterable[Path]) -> None:
     """Count words by their tabs, so that too many are refused in seconds and not after all have been parsed."""
     tabs = 0
     for path in files:
         with open_text(path) as file:
             while text := file.read(1 << 20):
-                if (tabs := tabs + text.count("\t")) > MAX_WORDS * (len(DEFAULT_FIELDS) - 1):
-                    raise SuiteError(f"With {path}, the treebank has more than {MAX_WORDS:,} words. Use a part of it.")
+                tabs += text.count("\t")
+                _check_words(path, tabs // (_COLUMNS - 1))
 
 
 def _blocks(path: Path) -> Iterator[list[tuple[int, str]]]:
@@ -139,8 +145,8 @@ def _sentence(id_: str, block: Sequence[tuple[int, str]], path: Path) -> Sentenc
             continue
         try:
             node = _node(line)
-        except ParseException as cause:
-            raise error(number, str(cause).rstrip(".")) from cause
+        except ValueError as cause:
+            raise error(number, str(cause)) from cause
         first, mark, _ = node.id if isinstance(node.id, tuple) else (node.id, "", None)
         if mark == ".":
             continue
@@ -170,27 +176,23 @@ def _sentence(id_: str, block: Sequence[tuple[int, str]], path: Path) -> Sentenc
 def _node(line: str) -> _Node:
     """Cells repeat a great deal, so each is parsed once and all words that have it share the value."""
     cells = line.split("\t")
-    if (count := len(cells)) != len(DEFAULT_FIELDS):
-        raise ParseException(f"CoNLL-U has {len(DEFAULT_FIELDS)} columns with tabs between them, and this has {count}")
-    id_, form, lemma, upos, xpos, features, head, relation, _, misc = map(intern, cells)
+    if len(cells) != _COLUMNS:
+        raise ValueError(f"CoNLL-U has {_COLUMNS} columns with tabs between them, and this has {len(cells)}")
+    id_, form, lemma, upos, xpos, feats, head, relation, _, misc = map(intern, cells)
     xpos = "" if xpos == "_" else xpos
-    return _Node(_id(id_), form, lemma, upos, xpos, _attributes(features), _head(head), relation, _attributes(misc))
-
-
-_id = lru_cache(MAX_SENTENCE_LINES)(parse_id_value)
-
-
-@lru_cache(MAX_SENTENCE_LINES)
-def _head(cell: str) -> int | None:
-    try:
-        return parse_int_value(cell)
-    except ParseException as error:
-        raise ParseException(f"the head {cell[:40]!r} is not a word's number") from error
+    features, notes = _parsed("feats", feats) or _NOTHING, _parsed("misc", misc) or _NOTHING
+    return _Node(_parsed("id", id_), form, lemma, upos, xpos, features, _parsed("head", head), relation, notes)
 
 
 @lru_cache(2**14)
-def _attributes(cell: str) -> Mapping[str, str]:
-    return {name: value or "" for name, value in (parse_dict_value(cell) or {}).items()}
+def _parsed(field: str, cell: str) -> Any:
+    from conllu.exceptions import ParseException
+    from conllu.parser import DEFAULT_FIELD_PARSERS
+
+    try:
+        return DEFAULT_FIELD_PARSERS[field]([cell], 0)
+    except ParseException as error:
+        raise ValueError(f"the {field} {cell[:40]!r} is not a word's number") from error
 
 
 def _outside_tree(heads: Sequence[int | None]) -> int | None:

@@ -56,14 +56,15 @@ def as_text(raw: BufferedReader, name: str) -> Iterator[IO[str]]:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """Templates, a prompt, or a board's settings."""
-    if path.stat().st_size > MAX_TOML_BYTES:
-        raise SuiteError(f"{path} is too large: a TOML file may have at most {MAX_TOML_BYTES:,} bytes. Split it.")
-    with open_text(path) as file:
-        text = file.read()
     try:
-        return tomllib.loads(text)
+        if path.stat().st_size > MAX_TOML_BYTES:
+            raise SuiteError(f"{path}: A TOML file may have at most {MAX_TOML_BYTES:,} bytes. Split it.")
+        with open_text(path) as file:
+            return tomllib.loads(file.read())
+    except OSError as error:
+        raise SuiteError(f"{path}: Cannot read it ({error.strerror}). Check the path.") from error
     except tomllib.TOMLDecodeError as error:
-        raise SuiteError(f"{path} is not valid TOML: {error}.") from error
+        raise SuiteError(f"{path}: It is not valid TOML: {error}.") from error
 
 
 def hidden_character(text: str) -> str:

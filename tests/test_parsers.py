@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import logging
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from minpairs.bench.cli.score import _read_lines
 from minpairs.bench.diagnostics.words import read_words
 from minpairs.bench.errors import USER_ERRORS
 from minpairs.bench.judgments import Prompt
+from minpairs.bench.learnability.corpus import read_corpus
 from minpairs.suites import SuiteError, conll, load_suite
 from minpairs.suites.conll import read_treebank
 from minpairs.suites.ratings import load_study
@@ -127,6 +129,8 @@ SAMPLES = {
     "pairs.csv": (load_suite, b'good,bad,attractors,human,targets\n"a, b",a c,1,0.5,"[[0, 1], [0, 1]]"\nd,e,0,1,\n'),
     "pairs.jsonl": (load_suite, b'{"good": "a b", "bad": "a c", "spans": {"verb": [[2, 3]]}, "n": 1}\n' * 2),
     "ratings.csv": (load_study, b"verb,form,rater,sentence,rating\ngo,a,1,x,4.5\ngo,b,1,y,2\ngo,a,2,x,3\n"),
+    "sentences.txt": (_read_lines, b"One here.\n\nAnd two.\n"),
+    "corpus.txt": (lambda path: read_corpus([path], 10), b"".join(b"Line %d.\n" % n for n in range(201))),
     "words.csv": (read_words, b"sentence,word,label,occurrence\na b a,a,x,2\nc d,d,y,\n"),
     "mine.toml": (
         load_suite,
@@ -189,3 +193,17 @@ def test_a_result_without_a_score_is_refused_and_not_counted_as_a_loss(tmp_path)
     )
     with pytest.raises(BenchError, match="not a result file"):
         load_results(tmp_path / "a.jsonl")
+
+
+def test_a_treebank_can_come_through_a_pipe():
+    source, sink = os.pipe()
+    os.write(sink, SAMPLES["a.conllu"][1])
+    os.close(sink)
+    assert [sentence.text for sentence in read_treebank(Path(f"/dev/fd/{source}"))] == ["du"]
+    os.close(source)
+
+
+def test_a_zero_byte_is_refused_anywhere_among_the_sentences(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"Fine.\n" * 10_000 + b"Not\0 so.")
+    with pytest.raises(SuiteError, match="not UTF-8"):
+        _read_lines(tmp_path / "a.txt")

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 from typer import BadParameter, Option
 
+from ..errors import BenchError
 from ..files import image_format
 
 Command = Callable[..., None]
@@ -124,8 +125,11 @@ def image_option(text: str) -> Any:
     """An option that names an image, which is checked before the work and not after it."""
 
     def checked(path: Path | None) -> Path | None:
-        if path:
-            image_format(path)
+        try:
+            if path:
+                image_format(path)
+        except BenchError as error:
+            raise BadParameter(str(error)) from error
         return path
 
     return Option(metavar="FILE", dir_okay=False, callback=checked, help=text)

@@ -59,7 +59,8 @@ def _read_lines(file: Path | None) -> dict[int, str]:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise BenchError(f"{name} is over {MAX_BYTES // 2**20} MiB. Split it into parts.")
-    with as_text(BufferedReader(BytesIO(data)), name) as text:
+    # All of it in the buffer, since that is where zero bytes are looked for.
+    with as_text(BufferedReader(BytesIO(data), len(data) + 1), name) as text:
         # Files that were joined have a byte-order mark at each joint.
         lines = {number: line.removeprefix("\ufeff").strip() for number, line in enumerate(text, 1)}
     if not any(lines.values()):

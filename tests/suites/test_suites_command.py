@@ -42,7 +42,7 @@ def run(*arguments, status=0):
 
 
 def test_list_names_every_suite_and_imports_nothing_heavy():
-    heavy = "{'torch', 'datasets', 'pyarrow', 'pooch', 'numpy'} & set(sys.modules)"
+    heavy = "{'torch', 'datasets', 'pyarrow', 'pooch', 'conllu', 'numpy'} & set(sys.modules)"
     script = f"import sys; from minpairs.bench.cli.suites import list_suites; list_suites(); assert not {heavy}"
     lines = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     names = [line.split()[0] for line in lines.splitlines()[2:]]

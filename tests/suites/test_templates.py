@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from minpairs.suites import load_suite
+from minpairs.suites import textfile
 from minpairs.suites.lexicon import Word, builtin_lexicon
 from minpairs.suites.pairs import SuiteError
 from minpairs.suites.templates import generate_from_file, generate_pairs
@@ -165,19 +165,19 @@ LINE = "The {adult} <is|are> here."
         ('[verbs.cook]\npeel = "aple"', "'peel' goes with 'aple', which is in no class"),
         ('[forms.nouns]\nmouse = "mice"', "Write the forms of 'mouse'"),
         ('[forms.noun]\nmouse.plural = "mice"', "[forms.noun] names no category"),
-        ("#" * (1_000_001), "at most 1,000,000 bytes"),
+        ("#" * (textfile.MAX_TOML_BYTES + 1), "at most 1,000,000 bytes"),
     ],
     ids=lambda value: value[:40],
 )
 def test_a_mistake_gets_one_line_that_names_the_file_and_the_cause(generate, text, message):
-    with pytest.raises(SuiteError, match=r"\A.*mine\.toml\b.*" + re.escape(message) + r".*\Z"):
+    with pytest.raises(SuiteError, match=r"\A.*mine\.toml: .*" + re.escape(message) + r".*\Z"):
         generate(text)
 
 
 def test_files_that_cannot_be_read(tmp_path):
     path = tmp_path / "mine.toml"
-    with pytest.raises(SuiteError, match="no suite, file or folder"):
-        load_suite(path)
+    with pytest.raises(SuiteError, match="Cannot read it"):
+        generate_from_file(path)
     path.write_text(paradigm(LINE), encoding="utf-16")
     with pytest.raises(SuiteError, match="not UTF-8"):
         generate_from_file(path)
