@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import BenchError
 from ..files import PathLike
-from ..results import Result, Signature
+from ..results import Identity, Result, Signature
 from ..store import load_results
 
 SHORT_HASH = 12
@@ -15,7 +15,7 @@ Spelling = Callable[[Result], Collection[str]]
 
 OPTIONS: Mapping[str, Spelling] = {
     "suite": lambda result: [result.signature.suite],
-    "model": lambda result: [result.model.name, result.model.series, (result.model.fingerprint or "")[:SHORT_HASH]],
+    "model": lambda result: names_of(result.model),
     "method": lambda result: [result.signature.method],
     "limit": lambda result: [settings(result.signature)["limit"]],
     "convention": lambda result: [result.signature.convention],
@@ -31,6 +31,11 @@ def load_chosen(paths: Iterable[PathLike], **wanted: Sequence[str] | None) -> li
         if values:
             results = _matching(results, option, values)
     return results
+
+
+def names_of(model: Identity) -> list[str]:
+    """What `--model` may call a model."""
+    return [model.name, model.series, (model.fingerprint or "")[:SHORT_HASH]]
 
 
 def settings(signature: Signature) -> dict[str, str]:

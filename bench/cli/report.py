@@ -18,7 +18,7 @@ def report(
     wanted: dict[str, choosing.Values],
 ) -> None:
     """Write one HTML page, which works offline, with tables, curves, the failed pairs and any diagnoses."""
-    from ..analysis.choose import load_chosen
+    from ..analysis.choose import load_chosen, names_of
     from ..diagnostics.diagnosis import SUITE, load_diagnoses
     from ..report import write_report
     from ..store import result_files
@@ -27,8 +27,7 @@ def report(
     diagnoses = [
         found
         for found in load_diagnoses(*results)
-        if SUITE in (suite or [SUITE])
-        and (not model or {found.model.name, (found.model.fingerprint or "")[:12]} & set(model))
+        if SUITE in (suite or [SUITE]) and (not model or set(names_of(found.model)) & set(model))
     ]
     # A path that holds diagnoses need not hold scores too.
     scored = [path for path in results if not load_diagnoses(path) or (path.is_dir() and result_files(path))]
