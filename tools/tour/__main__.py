@@ -21,7 +21,7 @@ from sizes import CAUSAL, MASKED, SEQ2SEQ, STAND_IN, sizes
 from tabulate import tabulate
 
 HERE = Path(__file__).resolve().parent
-PATIENCE = 200
+PATIENCE = 600
 """Seconds, after which a command is stopped and its time is given as infinite."""
 
 
